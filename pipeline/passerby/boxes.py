@@ -1,0 +1,22 @@
+"""Boxes as rows of corners: left, top, right, bottom."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Boxes = NDArray[np.float64]
+
+
+def areas(boxes: Boxes) -> NDArray[np.float64]:
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+
+
+def intersections(a: Boxes, b: Boxes) -> NDArray[np.float64]:
+    """The area that each of `a` shares with each of `b`, shaped (len(a), len(b))."""
+    sides = np.maximum(np.minimum(a[:, None, 2:], b[None, :, 2:]) - np.maximum(a[:, None, :2], b[None, :, :2]), 0)
+    return sides[..., 0] * sides[..., 1]
+
+
+def overlaps(a: Boxes, b: Boxes) -> NDArray[np.float64]:
+    """Intersection over union, shaped (len(a), len(b))."""
+    shared = intersections(a, b)
+    return shared / np.maximum(areas(a)[:, None] + areas(b)[None] - shared, 1e-12)

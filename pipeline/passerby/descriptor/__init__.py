@@ -1,0 +1,1 @@
+"""Region descriptors and the geometry that compares them."""

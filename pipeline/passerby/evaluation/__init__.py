@@ -1,0 +1,1 @@
+"""Scores, and generated scenes to score on."""

@@ -1,0 +1,1 @@
+"""Deciding which tracks are one person."""

@@ -1,0 +1,1 @@
+"""Following people within one camera."""

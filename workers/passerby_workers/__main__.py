@@ -1,0 +1,4 @@
+from passerby_workers.cli.main import main
+
+if __name__ == "__main__":
+    main()

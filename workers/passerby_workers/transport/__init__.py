@@ -1,0 +1,1 @@
+"""The ZeroMQ links between processes."""
