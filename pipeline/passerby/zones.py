@@ -128,7 +128,8 @@ class Mask:
 
     def __init__(self, areas: Sequence[Sequence[Point]]) -> None:
         self._areas = areas
-        self._keep = self._fill = np.empty((0, 0), np.uint8)
+        self._keep: Pixels = np.empty(0, np.uint8)
+        self._fill: Pixels = np.empty(0, np.uint8)
 
     def apply(self, yuv: Pixels) -> Pixels:
         """The input is never written to: it may be a picture that the decoder still predicts from."""
