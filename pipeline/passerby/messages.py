@@ -23,12 +23,16 @@ class Tick:
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """`yuv` is laid out as `passerby.pictures` describes. `number` counts decoded frames from 1."""
+    """`yuv` is laid out as `passerby.pictures` describes. `number` counts decoded frames from 1.
+
+    A `damaged` frame follows a decoding error since the last keyframe. It is tracked, but gives no shot.
+    """
 
     camera: str
     time: float
     number: int
     yuv: NDArray[np.uint8]
+    damaged: bool = False
 
 
 @dataclass(frozen=True, slots=True)
