@@ -1,0 +1,186 @@
+"""The matcher joined to the store: what it decides is committed before anyone hears of it."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+
+from passerby.errors import InputError
+from passerby.messages import Event, Message, Tick
+from passerby.stages.match import MatchStage
+from passerby_workers import control
+from passerby_workers.config.model import Config
+from passerby_workers.events import Body, utc_text
+from passerby_workers.store import Store, erasure
+from passerby_workers.store.file import FILE_NAME
+from passerby_workers.store.pruning import Pruned, prune
+
+Answer = dict[str, Any]
+
+
+def output_names(config: Config) -> list[str]:
+    """The names under which the configured outputs store their cursors."""
+    return [*(["mqtt"] if config.mqtt else []), *(f"webhook:{name}" for name in config.webhooks)]
+
+
+class Matching:
+    """`utc_offset_s` is what to add to site time to get Unix time. Set it again when the host's clock is stepped."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.utc_offset_s = 0.0
+        self.store = Store(config.data_dir)
+        try:
+            self._restore()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    def _restore(self) -> None:
+        self.stage = MatchStage(self.config.matching, self.config.retention.signatures, self.store.records())
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """If a change cannot be committed, as on a full disk, the matcher goes back to what the store holds."""
+        try:
+            yield
+        except InputError:
+            raise  # a refusal changes nothing
+        except Exception:
+            self._restore()
+            raise
+
+    @property
+    def cursors(self) -> dict[str, int]:
+        """How far each sender's messages have been committed."""
+        return self.store.cursors("link")
+
+    def handle(self, messages: Sequence[Message], cursors: Mapping[str, int], utc_offset_s: float) -> list[Body]:
+        """Decide on a batch and commit it with `cursors`. Returns the events, now safe to announce."""
+        self.utc_offset_s = utc_offset_s
+        with self._changing():
+            changes = [change for message in messages for change in self.stage.handle(message)]
+            if not changes and not cursors:
+                return []
+            with self.store.transaction(flush=any(isinstance(change, Event) for change in changes)):
+                bodies = self.store.write(changes, utc_offset_s)
+                self.store.note_input(messages, utc_offset_s)
+                self.store.advance("link", cursors)
+        return bodies
+
+    def maintain(self, now_utc_s: float) -> Pruned:
+        """Apply retention. Call it every few seconds, and again at once while the result says `more`."""
+        return prune(self.store, self.config.retention, now_utc_s, output_names(self.config))
+
+    def ask(self, request: Mapping[str, Any]) -> Answer:
+        """Carry out `request["do"]`, one of the methods below, with the other keys as its arguments.
+
+        Any events that this causes are in the log, after the last ones that `handle` returned.
+        """
+        arguments = dict(request)
+        name = arguments.pop("do", None)
+        if name not in ("merge", "split", "confirm", "erase", "search", "topology", "delivered"):
+            raise InputError(f"the matcher cannot do {name!r}")
+        answer: Answer = getattr(self, name)(**arguments)
+        return answer
+
+    def _known(self, identity: int) -> int:
+        if not any(self.store.visits(identity=identity)):
+            raise InputError(f"no stored visit has identity {identity}")
+        return self.store.resolve(identity)
+
+    def _link(self, track: str) -> Body | None:
+        """The `identity.moved` event that gave a track's current part its identity, if one did."""
+        parts = self.store.parts(track)
+        if not parts or parts[-1].identity is None:
+            raise InputError(f"no stored visit with an identity has track {track!r}")
+        link = [visit for visit in self.store.journey(parts[-1].identity) if visit["track"] == track][-1]["link"]
+        return link if link and link["type"] == "passerby.identity.moved" else None
+
+    def merge(self, identity: int, into: int) -> Answer:
+        identity, into = self._known(identity), self._known(into)
+        with self._changing(), self.store.transaction():
+            self.store.write(self.stage.merge(identity, into), self.utc_offset_s)
+        return {"identity": self.store.resolve(into)}
+
+    def split(self, track: str) -> Answer:
+        """Give a track an identity of its own, and count the link that had joined it as wrong."""
+        link = self._link(track)
+        with self._changing(), self.store.transaction():
+            self.store.write(self.stage.split(track), self.utc_offset_s)
+            if link:
+                self.store.judge(link, correct=False)
+        return {"identity": self.store.parts(track)[-1].identity}
+
+    def confirm(self, track: str) -> Answer:
+        if not (link := self._link(track)):
+            raise InputError(f"track {track!r} was not linked to an earlier one, so there is nothing to confirm")
+        with self.store.transaction():
+            self.store.judge(link, correct=True)
+        return {"identity": self.store.parts(track)[-1].identity}
+
+    def erase(self, identity: int) -> Answer:
+        """Returns the receipt."""
+        identity = self._known(identity)
+        tracks = sorted({visit.track for visit in self.store.visits(identity=identity)})
+        aliases = self.store.aliases(identity)
+        with self._changing(), self.store.transaction():
+            changes = self.stage.erase(identity, tracks)
+            removed = erasure.erase(self.store, identity, tracks)
+            self.store.write(changes, self.utc_offset_s)
+            erasure.rewrite_personal_tables(self.store.db)
+        return {
+            "identity": identity,
+            "merged_identities": aliases,
+            "time": utc_text(time.time()),
+            "sequence": self.store.head,
+            "tracks": len(tracks),
+            **removed,
+            "write_ahead_log_emptied": erasure.empty_write_ahead_log(self.store.db, patience_s=5),
+        }
+
+    def search(self, vector: Sequence[float], recipe: str, limit: int = 10) -> Answer:
+        """`matches` are the nearest visits, each with its `distance`."""
+        matches = []
+        for identity, track, distance in self.stage.search(np.asarray(vector, np.float32), recipe, limit):
+            parts = self.store.parts(track)
+            for visit in ([part for part in parts if part.identity == identity] or parts)[-1:]:
+                matches.append(visit._asdict() | {"distance": round(float(distance), 4)})
+        return {"matches": matches}
+
+    def topology(self) -> Answer:
+        return self.stage.topology()
+
+    def delivered(self, output: str, sequence: int) -> Answer:
+        with self.store.transaction(flush=False):
+            self.store.advance("output", {output: int(sequence)})
+        return {}
+
+    def catch_up(self) -> None:
+        """On a stopped site, bring the matcher's clock to now, which also expires what is overdue."""
+        now = time.time()
+        site_time = max(now, self.store.last_time)
+        self.handle([Tick(site_time)], {}, now - site_time)
+
+
+def request(config: Config, question: dict[str, Any]) -> Answer:
+    """Ask the running site's matcher or, if the site is stopped, open its store and answer here."""
+    try:
+        return control.ask(config.data_dir, "match", question)
+    except control.NotRunning:
+        if not (config.data_dir / FILE_NAME).exists():
+            raise InputError(f"nothing is stored yet in {config.data_dir}: run the site first") from None
+    with Matching(config) as matching:
+        matching.catch_up()
+        return matching.ask(question)

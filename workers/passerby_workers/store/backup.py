@@ -1,0 +1,31 @@
+"""A consistent copy of the store, taken while it is being written."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from passerby.errors import InputError
+from passerby_workers.store.file import FILE_NAME, naming_damage, open_for_reading
+
+
+def back_up(data_dir: Path, target: Path) -> None:
+    """The copy appears under its name only once it is whole, and never replaces a file."""
+    path = data_dir / FILE_NAME
+    if target.exists():
+        raise InputError(f"{target} already exists. Choose another name.")
+    if (db := open_for_reading(path)) is None:
+        raise InputError(f"there is nothing to back up yet: {path} does not exist")
+    try:
+        with closing(db), TemporaryDirectory(dir=target.parent) as folder, naming_damage(path):
+            partial = Path(folder, FILE_NAME)
+            partial.touch(mode=0o600)
+            db.execute("VACUUM INTO ?", (str(partial),))
+            with partial.open("rb") as written:
+                os.fsync(written)
+            partial.rename(target)
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror}") from None
+    except sqlite3.OperationalError as error:
+        raise InputError(f"cannot write {target}: {error}") from None

@@ -1,0 +1,237 @@
+"""Questions to the store, from any process, whether or not the site is running."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from passerby_workers.events import Body, envelope, utc_text
+from passerby_workers.store.file import FILE_NAME, naming_damage, open_for_reading
+
+LARGEST_INTEGER = 2**63 - 1
+VISITS_PER_QUERY = 5_000
+
+
+class Visit(NamedTuple):
+    """`identity` is None while undecided; `end` and `duration_s` are None while the track is open."""
+
+    identity: int | None
+    camera: str
+    start: str
+    end: str | None
+    duration_s: float | None
+    track: str
+
+
+class Tally(NamedTuple):
+    """`place` is the zone, the line, or the camera that people came from. `seconds` sums dwell or transit."""
+
+    start: str
+    camera: str
+    type: str
+    place: str
+    direction: str
+    total: int
+    seconds: float
+
+
+VISIT_COLUMNS = ", ".join(Visit._fields)
+
+
+class Reader:
+    """For one thread. A store that does not exist yet reads as empty, and is picked up when it appears."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self.path = data_dir / FILE_NAME
+        self._db: sqlite3.Connection | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+            self._db = None
+
+    def _rows(self, query: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[Any]:
+        # Rows are fetched whole, so that a stalled consumer never pins the write-ahead log.
+        self._db = self._db or open_for_reading(self.path)
+        with naming_damage(self.path):
+            return self._db.execute(query, values).fetchall() if self._db else []
+
+    def _value(self, query: str, values: Sequence[Any] = (), default: Any = None) -> Any:
+        rows = self._rows(query, values)
+        return rows[0][0] if rows else default
+
+    @property
+    def site(self) -> str | None:
+        """The name that every event id of this store starts with."""
+        return self._value("SELECT id FROM site")
+
+    @property
+    def head(self) -> int:
+        """The newest event's sequence."""
+        return self._value("SELECT head FROM site", default=0)
+
+    @property
+    def last_time(self) -> float:
+        """The newest site time that was committed."""
+        return self._value("SELECT last_time FROM site", default=0.0)
+
+    def cursors(self, kind: str) -> dict[str, int]:
+        """Positions by name, of each `link` or each `output`."""
+        return dict(self._rows("SELECT name, position FROM cursors WHERE kind = ?", (kind,)))
+
+    def events(self, after: int = 0, limit: int = 1000) -> list[Body]:
+        """The next events in order. One `passerby.gap` stands for any that retention has already removed."""
+        head = self.head
+        if after >= head:
+            return []
+        site = self._value("SELECT id FROM site")
+        rows = self._rows(
+            "SELECT sequence, type, time, identity, data FROM events WHERE sequence > ? ORDER BY sequence LIMIT ?",
+            (after, limit),
+        )
+        bodies = [envelope(site, *row[:4], row[4] and json.loads(row[4])) for row in rows]
+        last_gone = rows[0][0] - 1 if rows else head
+        if last_gone > after:
+            seen = rows[0][2] if rows else utc_text(time.time())
+            gap = envelope(site, last_gone, "gap", seen, None, {"missed": last_gone - after})
+            bodies.insert(0, gap | {"id": f"{gap['id']}-gap"})
+        return bodies[:limit]
+
+    def resolve(self, identity: int) -> int:
+        """The identity that this one was merged into, or itself."""
+        if not 0 < identity <= LARGEST_INTEGER:
+            return 0
+        return self._value("SELECT survivor FROM aliases WHERE identity = ?", (identity,), identity)
+
+    def aliases(self, identity: int) -> list[int]:
+        """The identities that were merged into this one."""
+        return [alias for (alias,) in self._rows("SELECT identity FROM aliases WHERE survivor = ?", (identity,))]
+
+    def is_erased(self, track: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM erased_tracks WHERE track = ?", (track,)))
+
+    def visits(
+        self,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        camera: str | None = None,
+        identity: int | None = None,
+    ) -> Iterator[Visit]:
+        """Visits that overlap the period, oldest first, with every correction applied."""
+        values: dict[str, Any] = {"after": "", "track": "", "camera": camera}
+        conditions = ["(start, track) > (:after, :track)"]
+        if since is not None:
+            longest_s = self._value("SELECT longest_visit_s FROM site", default=0)
+            earliest = utc_text(max(since.timestamp() - longest_s - 1, 0))
+            oldest_open = self._value("SELECT min(start) FROM visits WHERE end IS NULL") or earliest
+            values |= {"after": min(earliest, oldest_open), "since": utc_text(since.timestamp())}
+            conditions.append("(end IS NULL OR end >= :since)")
+        if until is not None:
+            values["until"] = utc_text(until.timestamp())
+            conditions.append("start < :until")
+        if camera is not None:
+            conditions.append("camera = :camera")
+        if identity is not None:
+            values["identity"] = self.resolve(identity)
+            conditions.append("identity = :identity")
+        query = f"SELECT {VISIT_COLUMNS} FROM visits WHERE {' AND '.join(conditions)} ORDER BY start, track"
+        while rows := self._rows(f"{query} LIMIT {VISITS_PER_QUERY}", values):
+            yield from map(Visit._make, rows)
+            last = Visit._make(rows[-1])
+            values |= {"after": last.start, "track": last.track}
+
+    def parts(self, track: str) -> list[Visit]:
+        """A track's visits in order: more than one if it was cut."""
+        rows = self._rows(f"SELECT {VISIT_COLUMNS} FROM visits WHERE track = ? ORDER BY start", (track,))
+        return [Visit._make(row) for row in rows]
+
+    def journey(self, identity: int) -> list[dict[str, Any]]:
+        """An identity's visits, each with the event that linked it and any verdict on that link."""
+        site = self.site or ""
+        rows = self._rows(
+            f"""SELECT {", ".join(f"visits.{name}" for name in Visit._fields)}, correct,
+                       EXISTS (SELECT 1 FROM thumbnails WHERE track = visits.track),
+                       sequence, type, time, events.identity, data
+                FROM visits LEFT JOIN events ON sequence = visits.link LEFT JOIN verdicts USING (link)
+                WHERE visits.identity = ? ORDER BY start""",
+            (self.resolve(identity),),
+        )
+        return [
+            dict(zip(Visit._fields, visit, strict=True))
+            | {
+                "correct": None if correct is None else bool(correct),
+                "thumbnail": bool(pictured),
+                "link": envelope(site, sequence, kind, seen, subject, json.loads(data)) if data else None,
+            }
+            for *visit, correct, pictured, sequence, kind, seen, subject, data in rows
+        ]
+
+    def identities(self, before: int | None = None, limit: int = 50) -> list[dict[str, Any]]:
+        """A summary of each identity, highest number first. `track` is its latest."""
+        rows = self._rows(
+            """SELECT identity, min(start), max(coalesce(end, start)), count(*), max(end IS NULL),
+                      json_group_array(DISTINCT camera),
+                      (SELECT track FROM visits WHERE identity = grouped.identity ORDER BY start DESC LIMIT 1)
+               FROM visits AS grouped WHERE identity < ? GROUP BY identity ORDER BY identity DESC LIMIT ?""",
+            (min(before or LARGEST_INTEGER, LARGEST_INTEGER), limit),
+        )
+        return [
+            {
+                "identity": identity,
+                "first_seen": first,
+                "last_seen": last,
+                "visits": visits,
+                "present": bool(present),
+                "cameras": json.loads(cameras),
+                "track": track,
+            }
+            for identity, first, last, visits, present, cameras, track in rows
+        ]
+
+    def open_tracks(self) -> dict[str, int | None]:
+        """The identity of each track that has not ended."""
+        return dict(self._rows("SELECT track, identity FROM visits WHERE end IS NULL"))
+
+    def thumbnail(self, track: str, start: str | None = None) -> bytes | None:
+        """The best JPEG of a track, or of its part that begins at `start`."""
+        return self._value(
+            """SELECT jpeg FROM thumbnails JOIN visits USING (track)
+               WHERE track = ? AND start = coalesce(?, start) AND time BETWEEN start AND coalesce(end, time)
+               ORDER BY start DESC, quality DESC LIMIT 1""",
+            (track, start),
+        )
+
+    def cameras(self) -> dict[str, dict[str, Any]]:
+        """Each camera's last logged state."""
+        rows = self._rows("SELECT camera, online, since FROM cameras")
+        return {camera: {"online": bool(online), "since": since} for camera, online, since in rows}
+
+    def occupancy(self) -> dict[tuple[str, str], int]:
+        """People now in each zone that has any, by camera and zone."""
+        rows = self._rows("SELECT camera, zone, count(*) FROM occupants GROUP BY camera, zone")
+        return {(camera, zone): count for camera, zone, count in rows}
+
+    def tallies(self, since: datetime, until: datetime, step_s: int) -> list[Tally]:
+        """Counts of starts, new identities, moves, zone entries and exits, and crossings. Steps are whole minutes."""
+        rows = self._rows(
+            """SELECT strftime('%Y-%m-%dT%H:%M:%SZ', strftime('%s', minute) / ?1 * ?1, 'unixepoch') AS step,
+                      camera, type, place, direction, sum(count), sum(seconds)
+               FROM tallies WHERE minute >= substr(?2, 1, 16) AND minute < ?3
+               GROUP BY step, camera, type, place, direction""",
+            (step_s, utc_text(since.timestamp()), utc_text(until.timestamp())),
+        )
+        return [Tally._make(row) for row in rows]
+
+    def verdicts(self) -> list[dict[str, Any]]:
+        """Per pair of cameras, how many links operators judged, and how many of those were wrong."""
+        rows = self._rows("SELECT source, target, count(*), sum(NOT correct) FROM verdicts GROUP BY source, target")
+        return [dict(zip(("from", "to", "judged", "wrong"), row, strict=True)) for row in rows]
