@@ -1,11 +1,73 @@
 """What all settings share."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_UNITS_S = {
+    spelling: seconds
+    for seconds, spellings in {
+        0.001: "ms millisecond milliseconds",
+        1: "s sec secs second seconds",
+        60: "m min mins minute minutes",
+        3_600: "h hr hrs hour hours",
+        86_400: "d day days",
+        604_800: "w week weeks",
+        31_536_000: "y year years",
+    }.items()
+    for spelling in spellings.split()
+}
+_TERM = re.compile(r"(\d+(?:\.\d+)?|\.\d+)\s*([a-z]+)\s*")
+
+
+def parse_duration(value: Any) -> Any:
+    """Seconds from `90`, `30s`, `5 min` or `1h 30m`. Anything but text is left for the caller to judge."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return float(value)
+    except ValueError:
+        text = value.strip().lower()
+    if len(text) < 100 and not _TERM.sub("", text):
+        terms = _TERM.findall(text)
+        if terms and all(unit in _UNITS_S for _, unit in terms):
+            return sum(float(count) * _UNITS_S[unit] for count, unit in terms)
+    raise ValueError("should be a duration such as 30s, 5 min, 12 h or 30 days")
+
+
+Duration = BeforeValidator(parse_duration, json_schema_input_type=float | str)
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), Duration]
+
+
+def folded(word: object) -> str:
+    """One spelling for `Data-Dir`, `data dir` and `data_dir`."""
+    return re.sub(r"[-\s]", "_", str(word).strip().lower())
+
+
+def _choices(annotation: Any) -> list[Any]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for part in get_args(annotation) for choice in _choices(part)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    # Inputs stay out of errors because some are passwords.
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, given: Any) -> Any:
+        """Keys and choices match in any letter case, with dashes, spaces or underscores."""
+        if not isinstance(given, dict):
+            return given
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        respelt = {}
+        for spelling, value in given.items():
+            key = folded(spelling) if folded(spelling) in fields else spelling
+            if key in respelt:
+                raise ValueError(f"{key} is given twice")
+            if key in fields and isinstance(value, str):
+                value = next((c for c in _choices(fields[key].annotation) if folded(c) == folded(value)), value)
+            respelt[key] = value
+        return respelt

@@ -1,27 +1,51 @@
 """The shape of the config file."""
 
+import json
 from pathlib import Path
+from typing import Any, Self
 
-from pydantic import SecretStr
+from pydantic import Field, SecretStr
+from pydantic_core import to_jsonable_python
 
 from passerby.settings.base import Section
 from passerby.settings.identity import FeatureSettings, MatchSettings
-from passerby.settings.places import Places
-from passerby.settings.tracking import DetectorSettings, TrackingSettings
+from passerby.settings.tracking import DetectorSettings, Device, TrackingSettings
+from passerby_workers.config.cameras import MOST_CAMERAS, Camera, CameraName, Decoding
+from passerby_workers.config.outputs import Mqtt, Webhook
 from passerby_workers.config.retention import Retention
-
-
-class Camera(Places):
-    url: SecretStr
-    username: str | None = None
-    password: SecretStr | None = None
+from passerby_workers.config.sockets import Events, Metrics
+from passerby_workers.config.web import Web
 
 
 class Config(Section):
-    cameras: dict[str, Camera]
+    """A Passerby site."""
+
+    cameras: dict[CameraName, Camera] = Field(max_length=MOST_CAMERAS)
+    """By name. A name appears in events, and may be in any script."""
     data_dir: Path = Path("data")
+    """Holds the event log and the private sockets."""
+    device: Device = "cpu"
+    """Where networks run: OpenVINO's cpu, gpu or npu, or cuda for the detector under ONNX Runtime."""
+    decoding: Decoding = Decoding()
     detector: DetectorSettings = DetectorSettings()
     tracking: TrackingSettings = TrackingSettings()
     features: FeatureSettings = FeatureSettings()
     matching: MatchSettings = MatchSettings()
     retention: Retention = Retention()
+    events: Events = Events()
+    metrics: Metrics = Metrics()
+    web: Web = Web()
+    mqtt: Mqtt | None = None
+    webhooks: dict[str, Webhook] = Field({})
+
+    def reveal(self) -> str:
+        """One line of JSON with the secrets in it, for a pipe or private socket to a child. Never for argv or disk."""
+        return json.dumps(self.model_dump(by_alias=True, exclude_unset=True), default=_revealed)
+
+    @classmethod
+    def from_revealed(cls, line: str | bytes) -> Self:
+        return cls.model_validate(json.loads(line))
+
+
+def _revealed(value: Any) -> Any:
+    return value.get_secret_value() if isinstance(value, SecretStr) else to_jsonable_python(value)

@@ -1,0 +1,185 @@
+"""Opening a source with PyAV and decoding it. PyAV's errors quote the address, so none of them leaves this file."""
+
+import errno
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import av
+from av.codec.hwaccel import HWAccel, hwdevices_available
+
+from passerby.errors import InputError
+from passerby_workers.config.address import Address
+
+MOST_PIXELS = 8192 * 4352  # The largest picture that any level of H.264 or H.265 allows.
+
+Fault = Literal["password", "path", "refused", "timeout", "unreachable", "codec", "too_large", "ended", "unreadable"]
+
+
+class SourceError(InputError):
+    """Why a source gives no video. The message holds no address."""
+
+    def __init__(self, fault: Fault, message: str) -> None:
+        super().__init__(message)
+        self.fault = fault
+
+
+@dataclass(frozen=True, slots=True)
+class Decoded:
+    """`damaged` holds from a decoding error until the next keyframe, since later pictures build on the broken one."""
+
+    frame: av.VideoFrame
+    pixel_aspect: float
+    damaged: bool
+
+
+def hardware_decoder(device: str) -> HWAccel | None:
+    """None for `cpu`. A device that is absent is an InputError, never a quiet return to the processor."""
+    kind, _, which = device.partition(":")
+    if (kind := kind.lower()) == "cpu":
+        return None
+    if kind not in hwdevices_available():
+        offered = ", ".join(["cpu", *hwdevices_available()])
+        raise InputError(f"decoding.device: this build of PyAV has no {kind!r} decoder; it has {offered}")
+    try:
+        decoder = HWAccel(kind, which or None, allow_software_fallback=False)
+        decoder.create(av.Codec("h264"))
+    except NotImplementedError:
+        raise InputError(f"decoding.device: this build of PyAV cannot decode H.264 on {kind!r}") from None
+    except (av.FFmpegError, ValueError):
+        raise InputError(f"decoding.device: {device!r} is absent, or its driver is not installed") from None
+    return decoder
+
+
+class Decoder:
+    """One connection to a camera, or one pass over a file. Raises SourceError."""
+
+    def __init__(
+        self, address: Address, device: str = "cpu", timeout_s: float | None = None, transport: str = "tcp"
+    ) -> None:
+        self._address = address
+        self._timeout_s = None if address.kind == "file" else timeout_s
+        self._damaged = False
+        hardware = hardware_decoder(device)
+        began = time.monotonic()
+        try:
+            self.container = av.open(
+                f"file:{address.location}" if address.kind == "file" else address.reveal(),
+                format="v4l2" if address.kind == "device" else None,
+                container_options=_options(address, transport),
+                timeout=self._timeout_s,
+                metadata_errors="replace",
+                hwaccel=hardware,
+            )
+        except av.FFmpegError as error:
+            self._check_deadline(began)
+            raise self._explain(error) from None
+        except RuntimeError:
+            raise SourceError("codec", f"{device} cannot decode this codec") from None
+        try:
+            self.stream = self._choose_stream()
+        except SourceError:
+            self.container.close()
+            raise
+        self.tick_s = float(self.stream.time_base or 0)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.container.close()
+
+    @property
+    def is_bare(self) -> bool:
+        """A stream with no container around it, and so no timestamps or length."""
+        return bool(self.container.format.flags & av.format.Flags.no_timestamps.value)  # type: ignore[operator]
+
+    @property
+    def rate(self) -> float:
+        """Frames a second, as the source claims."""
+        claims = self.stream.average_rate, self.stream.guessed_rate
+        if self.is_bare:
+            claims = self.stream.codec_context.framerate, *claims  # type: ignore[assignment]
+        return next((float(rate) for rate in claims if rate and 0 < rate <= 1000), 25.0)
+
+    def decode(self, packet: av.Packet) -> list[Decoded]:
+        """There may be no picture, as while waiting for a keyframe."""
+        codec = self.stream.codec_context
+        try:
+            frames = codec.decode(packet if packet.size else None)
+        except av.FFmpegError:
+            _check_size(codec.width, codec.height)
+            frames, self._damaged = [], True
+        pictures = []
+        for frame in frames:
+            _check_size(frame.width, frame.height)
+            self._damaged = frame.is_corrupt or packet.is_corrupt or (self._damaged and not frame.key_frame)
+            aspect = self.stream.sample_aspect_ratio or codec.sample_aspect_ratio or 1
+            pictures.append(Decoded(frame, float(aspect), self._damaged))
+        return pictures
+
+    def demux(self) -> Iterator[av.Packet]:
+        """The last packet is empty, and flushes the decoder."""
+        began = time.monotonic()
+        try:
+            for packet in self.container.demux(self.stream):
+                self._check_deadline(began)
+                if packet.size:
+                    yield packet
+                began = time.monotonic()
+        except av.FFmpegError as error:
+            self._check_deadline(began)
+            raise self._explain(error) from None
+        yield av.Packet()
+
+    def _check_deadline(self, began: float) -> None:
+        """A time-out surfaces as whatever the interrupted step gives: any error, the end, or a last partial packet."""
+        if self._timeout_s and time.monotonic() - began >= self._timeout_s:
+            raise SourceError("timeout", f"timed out: nothing came for {self._timeout_s:g} s") from None
+
+    def _choose_stream(self) -> av.VideoStream:
+        streams = [s for s in self.container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
+        if not streams:
+            raise SourceError("codec", "it holds no video")
+        stream = next((stream for stream in streams if stream.codec_context), None)
+        if stream is None:
+            raise SourceError("codec", "its video codec is not supported; choose H.264, H.265 or MJPEG")
+        _check_size(stream.codec_context.width, stream.codec_context.height)
+        stream.codec_context.thread_count = 1
+        stream.codec_context.options = {"max_pixels": str(MOST_PIXELS)}
+        return stream
+
+    def _explain(self, error: av.FFmpegError) -> SourceError:
+        if self._address.kind in ("file", "device"):
+            unknown = isinstance(error, av.InvalidDataError | EOFError)
+            return SourceError("unreadable", "it is not a video, or is damaged" if unknown else str(error.strerror))
+        if isinstance(error, TimeoutError):
+            return SourceError("timeout", "timed out: the camera does not answer")
+        if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
+            given = self._address.username is not None
+            return SourceError("password", "wrong username or password" if given else "needs a username and password")
+        if isinstance(error, av.HTTPNotFoundError | av.HTTPBadRequestError):
+            return SourceError("path", "wrong path: the camera has no stream there")
+        if isinstance(error, ConnectionRefusedError):
+            return SourceError("refused", "connection refused: check the port, and that the stream is switched on")
+        if error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EIO):
+            return SourceError("unreachable", "the host cannot be found or reached")
+        if isinstance(error, ConnectionError | EOFError):
+            return SourceError("ended", "the camera closed the connection")
+        return SourceError("unreadable", f"the answer is not a video stream ({error.strerror})")
+
+
+def _options(address: Address, transport: str) -> dict[str, str]:
+    if address.kind == "file":
+        return {"protocol_whitelist": "file"}
+    # A live stream describes itself as it comes. Studying it first would take seconds.
+    options = {"analyzeduration": "1", "fpsprobesize": "0"}
+    if address.kind == "rtsp":
+        options |= {"probesize": "32", "rtsp_transport": transport, "allowed_media_types": "video"}
+    return options
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise SourceError("too_large", f"its picture of {width}x{height} is over the limit of 8192x4352 pixels")

@@ -1,0 +1,121 @@
+"""A camera's address, taken apart so that its credentials are encoded exactly once and never shown."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote, unquote
+
+Kind = Literal["rtsp", "http", "device", "file", "demo"]
+
+_SCHEMES: dict[str, Kind] = {"rtsp": "rtsp", "rtsps": "rtsp", "http": "http", "https": "http", "demo": "demo"}
+_HOST = re.compile(r"(?:\[[0-9A-Fa-f:.]+(?:%\w+)?\]|[\w.-]+)(?::(\d{1,5}))?")
+_ENCODED = re.compile(r"(?:[\w.~!$&'()*+,;=:-]|%[0-9A-Fa-f]{2})*", re.ASCII)
+# Cameras take passwords as parameters under many names, in the query or the path. Only these are known to be harmless.
+_SHOWN = re.compile(r"[^=?#]*(?:\?(?:(?:channel|subtype|stream|profile|camera|resolution|fps)=\w*(?:&|$))*)?", re.I)
+_MOST_LOGIN_BYTES = 127  # FFmpeg's RTSP client silently cuts a longer one.
+
+
+@dataclass(frozen=True, repr=False)
+class Address:
+    """`str` of it is safe to show. `location` is a path for files and devices, and otherwise all after the host."""
+
+    kind: Kind
+    location: str
+    scheme: str = ""
+    host: str = ""
+    username: str | None = None
+    password: str | None = None
+
+    def __repr__(self) -> str:
+        if not self.scheme:
+            return self.location
+        shown = match[0] if (match := _SHOWN.match(self.location)) else ""
+        return f"{self.scheme}://{self.host}{shown}{'' if shown == self.location else '...'}"
+
+    @property
+    def login(self) -> str:
+        """Non-ASCII letters stay as they are: FFmpeg passes them on, and its room for a login is small."""
+        if self.username is None:
+            return ""
+        parts = self.username, self.password or ""
+        return ":".join("".join(quote(c, safe="") if c.isascii() else c for c in part) for part in parts)
+
+    def reveal(self) -> str:
+        """What FFmpeg opens, credentials included."""
+        if not self.scheme:
+            return self.location
+        return f"{self.scheme}://{self.login}{'@' if self.login else ''}{self.host}{self.location}"
+
+
+def parse_address(url: str, username: str | None = None, password: str | None = None) -> Address:
+    """`username` and `password` are taken literally. A ValueError never quotes any part of the URL."""
+    url = url.strip()
+    if not url or not all(text.isprintable() for text in (url, username or "", password or "")):
+        raise ValueError("the address is empty, or it or the login holds a line break or another control character")
+    scheme, separator, rest = url.partition("://")
+    scheme = scheme.lower()
+    if separator and scheme == "file":
+        return Address("file", unquote(rest))
+    if not separator:
+        if _lacks_scheme(url):
+            raise ValueError("the address should start with rtsp://, rtsps://, http:// or https://")
+        return Address("device" if url.startswith("/dev/") else "file", url)
+    if scheme not in _SCHEMES:
+        raise ValueError("the address should start with rtsp://, rtsps://, http:// or https://, or be a file or device")
+
+    login, host, location = _split(rest, login_elsewhere=password is not None)
+    own_username, own_password = _decode(login)
+    if own_password is not None and password is not None:
+        raise ValueError("the password is given twice, in the address and on its own")
+    if None not in (own_username, username) and own_username != username:
+        raise ValueError("the address and username name different users")
+    username = own_username if username is None else username
+    password = own_password if password is None else password
+    if password is not None and username is None:
+        raise ValueError("a password needs a username")
+    address = Address(_SCHEMES[scheme], location.replace(" ", "%20"), scheme, host, username, password)
+    if address.kind == "rtsp" and len(address.login.encode()) > _MOST_LOGIN_BYTES:
+        raise ValueError(f"username and password are too long: RTSP takes {_MOST_LOGIN_BYTES} bytes, once encoded")
+    return address
+
+
+def _lacks_scheme(text: str) -> bool:
+    """A mistyped URL must not pass for a file, whose name would be shown, password and all."""
+    like_url = re.match(r"(?:rtsps?|https?)[:;/]|[^/]*:.*@|\d+(?:\.\d+){3}(?:[:/]|$)|.*(?:pass\w*|pwd)=", text, re.I)
+    try:
+        return bool(like_url) and not Path(text).exists()
+    except OSError:
+        return True
+
+
+def _is_host(text: str) -> bool:
+    match = _HOST.fullmatch(text)
+    return match is not None and 0 < int(match[1] or 1) < 65536
+
+
+def _split(rest: str, login_elsewhere: bool) -> tuple[str, str, str]:
+    """Login, host and location. People paste passwords with @, / and # in them, which the URL standard forbids."""
+    authority = re.split(r"[/?#]", rest, maxsplit=1)[0]
+    login, _, host = authority.rpartition("@")
+    location = rest[len(authority) :]
+    if "@" in location and ":" in authority and not login_elsewhere:
+        if _is_host(host):
+            raise ValueError("it is unclear which @ ends the password: give username and password on their own")
+        login, _, rest = rest.rpartition("@")
+        _, host, location = _split(rest, login_elsewhere)
+    if not _is_host(host):
+        raise ValueError("the address has no valid host and port")
+    return login, host, location
+
+
+def _decode(login: str) -> tuple[str | None, str | None]:
+    """A part that is valid in a URL is decoded. Any other was pasted as it is, so its % signs are its own."""
+    if not login:
+        return None, None
+    parts = [unquote(part) if _is_encoded(part) else part for part in login.split(":", 1)]
+    return parts[0], parts[1] if len(parts) > 1 else None
+
+
+def _is_encoded(part: str) -> bool:
+    return _ENCODED.fullmatch(part) is not None and "\ufffd" not in unquote(part) and unquote(part).isprintable()

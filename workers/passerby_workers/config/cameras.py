@@ -1,0 +1,56 @@
+"""Cameras, and how their video is decoded."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, SecretStr, model_validator
+
+from passerby.settings.base import Seconds, Section
+from passerby.settings.places import Places
+from passerby_workers.config.address import Address, parse_address
+
+MOST_CAMERAS = 1_000
+LONGEST_NAME = 100
+
+
+def check_name(name: str) -> str:
+    # Not isprintable, which refuses the joiners and wide spaces that some scripts need.
+    controls = any(c < " " or "\x7f" <= c <= "\x9f" or c in "\u2028\u2029" for c in name)
+    if controls or not 0 < len(name) <= LONGEST_NAME or name != name.strip():
+        raise ValueError(f"a camera's name is one line of 1 to {LONGEST_NAME} characters, with no space at either end")
+    return name
+
+
+CameraName = Annotated[str, AfterValidator(check_name)]
+
+
+class Camera(Places):
+    url: SecretStr
+    """An rtsp://, rtsps://, http:// or https:// address, a device such as /dev/video0, or a video file."""
+    username: str | None = None
+    password: SecretStr | None = None
+    """As it is, not URL-encoded. `${NAME}` takes it from the environment."""
+    transport: Literal["tcp", "udp"] = "tcp"
+    """How RTSP carries the video. UDP loses packets, and with them pictures."""
+    rotate: Literal[0, 90, 180, 270] = 0
+    """Degrees clockwise that turn the picture upright."""
+    timeout: Seconds = Field(5, le=300)
+    """How long the camera may be silent before it counts as offline."""
+    loop: bool = False
+    """Play a file again when it ends."""
+
+    @property
+    def address(self) -> Address:
+        password = None if self.password is None else self.password.get_secret_value()
+        return parse_address(self.url.get_secret_value(), self.username, password)
+
+    @model_validator(mode="after")
+    def _check_address(self) -> Self:
+        _ = self.address
+        return self
+
+
+class Decoding(Section):
+    device: str = Field("cpu", pattern=r"^\w+(:.+)?$")
+    """`cpu`, or a hardware decoder such as `cuda`, `cuda:1` or `vaapi:/dev/dri/renderD128`."""
+    max_side: int = Field(1920, ge=320, le=8192)
+    """Larger pictures are halved until their longer side is at most this many pixels."""

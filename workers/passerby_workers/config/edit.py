@@ -1,0 +1,209 @@
+"""Adding, changing and removing cameras in the config file.
+
+An edit is validated first and replaces the file in one step, so a refused or interrupted one changes nothing. Text is
+taken literally: only a `Variable` is filled in from the environment.
+"""
+
+import fcntl
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from passerby.errors import InputError
+from passerby.settings.places import Places
+from passerby_workers.config.address import parse_address
+from passerby_workers.config.cameras import Camera, check_name
+from passerby_workers.config.document import MOST_BYTES, Mistake, parse, read_text
+from passerby_workers.config.load import escape_variables, parse_config
+from passerby_workers.config.mistakes import describe, suggestion
+from passerby_workers.config.model import Config
+from passerby_workers.config.splice import block, plain, put, spelling
+
+Settings = Mapping[str, Any]
+
+
+class Variable(str):
+    """Text whose `${NAME}` is meant as a reference to the environment."""
+
+
+def camera_from_source(source: str, **settings: Any) -> Camera:
+    """A camera from an address or path as typed on a command line."""
+    try:
+        address = parse_address(source, settings.get("username"), settings.get("password"))
+        url = str(Path(address.location).absolute()) if address.kind == "file" else source
+        camera = Camera.model_validate({"url": url, **settings})
+    except ValidationError as error:
+        raise InputError(describe(error)) from None
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    if address.kind == "file" and not os.path.exists(url):  # noqa: PTH110, as Path.exists can raise
+        raise InputError(f"{address.location} does not exist")
+    return camera
+
+
+def write_config(path: Path, cameras: Mapping[str, Camera], data_dir: Path) -> None:
+    """A config for looking at a site that runs from sources. It holds no password, so it may not connect."""
+    entries = {name: {"url": str(camera.address)} for name, camera in cameras.items()}
+    lines = block(_escaped({"data_dir": str(data_dir), "cameras": entries}))
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _replace(path, "\n".join([*lines, ""]))
+
+
+def add_camera(path: Path, name: str, settings: Settings) -> Config:
+    """Starts the file if there is none."""
+
+    def change(cameras: dict[str, Any]) -> None:
+        if name in cameras:
+            raise InputError(f"{path} already has a camera called {name!r}")
+        cameras[name] = _escaped({key: value for key, value in settings.items() if value is not None})
+
+    try:
+        check_name(name)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return _edit(path, change, name, _holds_password(settings))
+
+
+def change_camera(path: Path, name: str, settings: Settings) -> Config:
+    """Only the given keys change. None removes a key."""
+
+    def change(cameras: dict[str, Any]) -> None:
+        camera = _existing(path, cameras, name)
+        for key, value in settings.items():
+            if value is None:
+                camera.pop(spelling(camera, key), None)
+            else:
+                camera[spelling(camera, key)] = _escaped(value)
+
+    return _edit(path, change, name, _holds_password(settings))
+
+
+def set_places(path: Path, name: str, places: Places) -> Config:
+    drawn = places.model_dump(mode="json", include=set(Places.model_fields))
+    return change_camera(path, name, {key: shapes or None for key, shapes in drawn.items()})
+
+
+def remove_camera(path: Path, name: str) -> Config:
+    def change(cameras: dict[str, Any]) -> None:
+        _existing(path, cameras, name)
+        del cameras[name]
+
+    return _edit(path, change)
+
+
+def _existing(path: Path, cameras: dict[str, Any], name: str) -> dict[str, Any]:
+    if name not in cameras:
+        raise InputError(f"{path} has no camera called {name!r}{suggestion(name, list(cameras))}")
+    return cameras[name] if isinstance(cameras[name], dict) else {}
+
+
+def _escaped(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _escaped(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_escaped(item) for item in value]
+    return escape_variables(value) if type(value) is str else value
+
+
+def _holds_password(settings: Settings) -> bool:
+    url, password = settings.get("url"), settings.get("password")
+    return type(password) is str or (type(url) is str and any(sign in url for sign in "@="))
+
+
+def _edit(path: Path, change: Callable[[dict[str, Any]], None], name: str = "", private: bool = False) -> Config:
+    with _locked(path):
+        text = read_text(path) if path.exists() else ""
+        try:
+            if parse(text).value is None:
+                text += "cameras:\n" if text[-1:] in "\n" else "\ncameras:\n"
+            if not _has_cameras(plain(parse(text))):
+                parse_config(text, path, to_run=False)
+            before, wanted = plain(parse(text)), plain(parse(text))
+        except Mistake as mistake:
+            raise InputError(f"{path}:{mistake.line}: {mistake}") from None
+        key = spelling(wanted, "cameras")
+        wanted[key] = wanted[key] or {}
+        change(wanted[key])
+        try:
+            edited = _apply(text, (key,), before[key], wanted[key])
+            faithful = _same(plain(parse(edited)), wanted)
+        except Mistake:
+            faithful = False
+        if not faithful:
+            raise InputError(f"{path}: other parts of the file depend on this one, as by an anchor; edit it by hand")
+        if len(edited.encode()) > MOST_BYTES:
+            raise InputError(f"{path}: a config may be {MOST_BYTES // 1_000_000} MB at most")
+        config = parse_config(edited, path, to_run=False)
+        if name and (address := config.cameras[name].address).kind == "file" and "${" not in address.location:
+            camera_from_source(address.location)
+        _replace(path, edited, private)
+        return config
+
+
+def _has_cameras(values: Any) -> bool:
+    return isinstance(values, dict) and isinstance(values.get(spelling(values, "cameras"), ""), dict | None)
+
+
+def _apply(text: str, place: tuple[str, ...], old: Any, new: Any) -> str:
+    """Touch only the keys that differ, which keeps the comments beside the others."""
+    if not (isinstance(new, dict) and (isinstance(old, dict) or len(place) == 1)):
+        return text if _same(old, new) and (old is None) == (new is None) else put(text, place, new)
+    old = old or {}
+    for key in [*new, *(key for key in old if key not in new)]:
+        text = _apply(text, (*place, key), old.get(key), new.get(key))
+    return text
+
+
+def _same(written: Any, value: Any) -> bool:
+    """Whether what the file holds, where all is text, says the same as `value`."""
+    if isinstance(value, dict):
+        written = written or {}
+        keys = {*written, *value} if isinstance(written, dict) else ()
+        return isinstance(written, dict) and all(_same(written.get(key), value.get(key)) for key in keys)
+    if isinstance(value, list):
+        return isinstance(written, list) and len(written) == len(value) and all(map(_same, written, value))
+    if isinstance(value, bool):
+        return written == str(value).lower()
+    if isinstance(value, int | float) and isinstance(written, str):
+        with suppress(ValueError):
+            return float(written) == value or written == "NaN"
+    return bool(written == value)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """The folder is what is locked, as the file gets replaced."""
+    try:
+        folder = os.open(path.resolve().parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+    except OSError as error:
+        raise InputError(f"{path} cannot be changed: {error.strerror}") from None
+
+
+def _replace(path: Path, text: str, private: bool = False) -> None:
+    """A new file is its owner's alone. An old one keeps its mode, less everybody's access once it is `private`."""
+    path = path.resolve()
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(text.encode())
+            file.flush()
+            if path.exists():
+                old = path.stat()
+                with suppress(PermissionError):
+                    os.fchown(descriptor, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+                os.fchmod(descriptor, old.st_mode & (0o770 if private else 0o777))
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
