@@ -3,14 +3,28 @@
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field, NonNegativeInt
+
 from passerby.settings.base import Section
+
+Device = Literal["cpu", "gpu", "npu", "cuda"]
+Layout = Literal["yolox", "yolov8", "ssd"]
+PresetName = Literal["economy", "balanced", "accurate"]
 
 
 class DetectorSettings(Section):
-    model: Literal["yolox-nano", "motion"] | Path = "yolox-nano"
+    model: Literal["yolox-nano", "motion"] | Path = Field("yolox-nano", union_mode="left_to_right")
     """A built-in detector, or your own ONNX or OpenVINO IR file."""
+    classes: tuple[NonNegativeInt | str, ...] = Field(("person",), min_length=1)
+    """What to track: COCO names, or your own network's class numbers."""
 
 
 class TrackingSettings(Section):
-    preset: Literal["economy", "balanced", "accurate"] = "balanced"
+    preset: PresetName = "balanced"
     """How much processor time to spend on accuracy."""
+    descriptor: Literal["brownian", "covariance", "none"] = "brownian"
+    """What the search between detections compares. `none` leaves the Kalman filter alone."""
+    update: Literal["mean", "stddev", "none"] = "mean"
+    """How a target's model follows its changing appearance."""
+    max_tracks: int = Field(200, ge=1, le=1000)
+    """The most people that one camera follows at once."""

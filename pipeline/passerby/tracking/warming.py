@@ -1,0 +1,30 @@
+"""Loading or compiling every kernel before the first real frame."""
+
+import numpy as np
+
+from passerby.pictures import Pixels
+from passerby.settings.tracking import TrackingSettings
+from passerby.tracking.blobs import MotionDetector
+from passerby.tracking.budget import Allowance, Budget
+from passerby.tracking.layouts import Rows
+from passerby.tracking.presets import PRESETS
+from passerby.tracking.schedule import Scheduler
+from passerby.tracking.tracker import Tracker
+
+
+class _Rehearsal:
+    """Always finds two people, one before the other."""
+
+    fixed_size = (64, 64)
+
+    def __call__(self, bgr: Pixels) -> Rows:
+        return np.array([[10, 10, 26, 50, 0.9], [20, 14, 36, 54, 0.9]], np.float32)
+
+
+def warm_kernels(settings: TrackingSettings, motion: bool) -> None:
+    preset = PRESETS[settings.preset]
+    lookouts = [Scheduler(_Rehearsal(), preset, Allowance(Budget(1e9))), *[MotionDetector()] * motion]
+    for lookout in lookouts:
+        tracker = Tracker(lookout, preset, settings, "")
+        for step in range(4):
+            tracker.update(np.random.default_rng(step).integers(0, 256, (96, 64), np.uint8), float(step))

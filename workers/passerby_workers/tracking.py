@@ -1,0 +1,49 @@
+"""Track stages for the cameras of one process, which share one detector and one budget."""
+
+from pathlib import Path
+
+import cv2
+
+from passerby.settings.places import Places
+from passerby.stages.track import TrackStage
+from passerby.tracking import mosaic
+from passerby.tracking.blobs import MotionDetector
+from passerby.tracking.budget import Allowance, Budget
+from passerby.tracking.detection import Detector
+from passerby.tracking.presets import PRESETS
+from passerby.tracking.schedule import Scheduler
+from passerby.tracking.tracker import Tracker
+from passerby.tracking.warming import warm_kernels
+from passerby_workers.adapters.models import model_path
+from passerby_workers.config.model import Config
+
+COMMON_PICTURES = ((1280, 720), (640, 480))
+"""Whole-picture inputs for these shapes are compiled at start-up, and for others on their first frame."""
+
+
+class TrackStages:
+    def __init__(self, config: Config) -> None:
+        cv2.setNumThreads(1)
+        self._config, self._preset = config, PRESETS[config.tracking.preset]
+        self.budget = Budget(self._preset.pixels_per_s)
+        self._detector = None if config.detector.model == "motion" else self._load_detector()
+        warm_kernels(config.tracking, motion=self._detector is None)
+
+    def stage(self, camera: str, run: str, places: Places | None = None) -> TrackStage:
+        """Track ids are `run`, a hyphen and a number. `places` defaults to those of the camera in the config."""
+        lookout = (
+            Scheduler(self._detector, self._preset, Allowance(self.budget)) if self._detector else MotionDetector()
+        )
+        tracker = Tracker(lookout, self._preset, self._config.tracking, run)
+        return TrackStage(camera, tracker, places or self._config.cameras.get(camera) or Places())
+
+    def _load_detector(self) -> Detector:
+        # Imported here, so that the motion detector does not pay for loading OpenVINO.
+        from passerby_workers.adapters.detectors import NetworkDetector
+
+        settings, side = self._config.detector, self._preset.sweep_side
+        path = settings.model if isinstance(settings.model, Path) else model_path(settings.model)
+        detector = NetworkDetector(path, settings, self._config.device)
+        wholes = [mosaic.whole(picture, (side, side), cut=True)[:2] for picture in COMMON_PICTURES]
+        detector.warm(mosaic.strip_sizes(self._preset.strip_height) + wholes)
+        return detector
