@@ -57,7 +57,8 @@ def prune(store: Store, retention: Retention, now_utc_s: float, outputs: Collect
 
 
 def _used_bytes(db: sqlite3.Connection) -> int:
-    query = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    query = """SELECT (page_count - freelist_count) * page_size
+               FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
     return int(db.execute(query).fetchone()[0])
 
 
@@ -85,7 +86,8 @@ def _delete_history(db: sqlite3.Connection, before: str) -> int:
     )
     tallies = db.execute(
         """DELETE FROM tallies WHERE (minute, camera, type, place, direction) IN
-           (SELECT minute, camera, type, place, direction FROM tallies WHERE minute < substr(:before, 1, 16) LIMIT :most)""",
+           (SELECT minute, camera, type, place, direction FROM tallies
+            WHERE minute < substr(:before, 1, 16) LIMIT :most)""",
         values,
     ).rowcount
     db.execute("DELETE FROM erased_tracks WHERE time < :before", values)

@@ -1,0 +1,32 @@
+"""`passerby events`."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from passerby_workers.cli.terminal import ConfigFile
+from passerby_workers.client import subscribe
+from passerby_workers.config.load import load_config
+from passerby_workers.store import Reader
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def events(
+    config: ConfigFile,
+    after: Annotated[int, typer.Option(min=0, metavar="N", help="Start after this sequence. 0 is everything.")] = 0,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing events as they happen.")] = False,
+) -> None:
+    """Print the event log as JSON lines, whether or not the site is running."""
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    with Reader(load_config(config, to_run=False).data_dir) as log:
+        while page := log.events(after):
+            sys.stdout.writelines(encode(event) + "\n" for event in page)
+            after = int(page[-1]["sequence"])
+    sys.stdout.flush()
+    if follow:
+        for event in subscribe(config, after=after):
+            print(encode(event), flush=True)
