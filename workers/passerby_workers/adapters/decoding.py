@@ -34,6 +34,17 @@ class Decoded:
     damaged: bool
 
 
+@dataclass(slots=True)
+class Received:
+    """What has come so far. It outlives the connection. `size` is the source's own, before turning or scaling."""
+
+    codec: str
+    claimed_rate: float | None = None
+    size: tuple[int, int] | None = None
+    packets: int = 0
+    bytes: int = 0
+
+
 def hardware_decoder(device: str) -> HWAccel | None:
     """None for `cpu`. A device that is absent is an InputError, never a quiet return to the processor."""
     kind, _, which = device.partition(":")
@@ -83,6 +94,7 @@ class Decoder:
             self.container.close()
             raise
         self.tick_s = float(self.stream.time_base or 0)
+        self.received = Received(self.stream.codec_context.codec.canonical_name)
 
     def __enter__(self) -> Self:
         return self
@@ -105,7 +117,8 @@ class Decoder:
 
     def decode(self, packet: av.Packet) -> list[Decoded]:
         """There may be no picture, as while waiting for a keyframe."""
-        codec = self.stream.codec_context
+        codec, received = self.stream.codec_context, self.received
+        received.packets, received.bytes = received.packets + 1, received.bytes + packet.size
         try:
             frames = codec.decode(packet if packet.size else None)
         except av.FFmpegError:
@@ -113,7 +126,10 @@ class Decoder:
             frames, self._damaged = [], True
         pictures = []
         for frame in frames:
-            _check_size(frame.width, frame.height)
+            if (frame.width, frame.height) != received.size:
+                _check_size(frame.width, frame.height)
+                received.size = frame.width, frame.height
+                received.claimed_rate = float(codec.framerate) if codec.framerate else None
             self._damaged = frame.is_corrupt or packet.is_corrupt or (self._damaged and not frame.key_frame)
             aspect = self.stream.sample_aspect_ratio or codec.sample_aspect_ratio or 1
             pictures.append(Decoded(frame, float(aspect), self._damaged))

@@ -10,7 +10,7 @@ import av
 
 from passerby.pictures import Pixels
 from passerby_workers.adapters.conversion import Converter
-from passerby_workers.adapters.decoding import Decoded, Decoder, SourceError
+from passerby_workers.adapters.decoding import Decoded, Decoder, Received, SourceError
 from passerby_workers.adapters.demo_camera import drawn_pictures
 from passerby_workers.adapters.timing import ArrivalTimes, Backlog
 from passerby_workers.adapters.video import timed_pictures
@@ -35,22 +35,22 @@ class Source:
         self._clock = clock
         self._stopped = stopped
         self._converter = Converter(decoding.max_side, camera.rotate)
-
-    def open(self) -> Decoder:
-        return Decoder(self._camera.address, self._decoding.device, self._camera.timeout, self._camera.transport)
+        self.received = Received("drawn")
 
     def pictures(self) -> Generator[Picture | None, None, None]:
         """One connection's worth. None is a frame that was skipped to keep up. Only a file ends without SourceError."""
-        if self._camera.address.kind == "demo":
-            for time_s, draw in drawn_pictures(self._camera.address, self._clock, self._stopped):
+        camera = self._camera
+        if camera.address.kind == "demo":
+            for time_s, draw in drawn_pictures(camera.address, self._clock, self._stopped):
                 yield Picture(time_s, False, draw)
         while not self._stopped.is_set():
-            with self.open() as decoder:
-                yield from self.read(decoder)
-            if not self._camera.loop:
+            with Decoder(camera.address, self._decoding.device, camera.timeout, camera.transport) as decoder:
+                self.received = decoder.received
+                yield from self._read(decoder)
+            if not camera.loop:
                 return
 
-    def read(self, decoder: Decoder) -> Iterator[Picture | None]:
+    def _read(self, decoder: Decoder) -> Iterator[Picture | None]:
         kind = self._camera.address.kind
         recorded = kind == "file" or (kind == "http" and (decoder.container.duration or 0) > av.time_base)
         return self._played(decoder) if recorded else self._streamed(decoder)

@@ -1,0 +1,131 @@
+"""A short look at a camera: what it really sends, and what an installer should change."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from threading import Event
+
+from passerby.pictures import Pixels, size_of
+from passerby.zones import Mask
+from passerby_workers.adapters.conversion import to_jpeg
+from passerby_workers.adapters.models import missing_files, model_path
+from passerby_workers.adapters.sources import Picture, Source
+from passerby_workers.config.cameras import Camera
+from passerby_workers.config.model import Config
+
+SMALL_PERSON_PX = 64
+AMPLE_PERSON_PX = 100
+SUB_STREAM_HEIGHT = 360
+_SAMPLES = 6
+_OPENING_BURST_S = 0.4
+
+
+@dataclass
+class Report:
+    """`rate` is counted and `claimed_rate` is the camera's word. Heights are in the pixels of `width` by `height`."""
+
+    codec: str
+    width: int
+    height: int
+    rate: float
+    claimed_rate: float | None
+    bit_rate: float
+    first_picture_s: float
+    damaged: int
+    jpeg: bytes = field(repr=False)
+    person_heights: list[int] | None = None
+    """None when nobody looked."""
+    advice: list[str] = field(default_factory=list)
+
+
+def probe(camera: Camera, config: Config | None = None, seconds: float = 3.0, people: bool = True) -> Report:
+    """Raises SourceError. `people` runs the detector, if it is already here: a probe downloads nothing."""
+    config = config or Config(cameras={})
+    source, began = Source(camera, config.decoding, time.monotonic, Event()), time.monotonic()
+    times: list[float] = []
+    samples: list[Pixels] = []
+    mask, damaged = Mask(camera.masks), 0
+    with closing(source.pictures()) as pictures:
+        for picture in _for(seconds, pictures):
+            times.append(picture.time)
+            damaged += picture.damaged
+            if picture.time - times[0] >= len(samples) * seconds / _SAMPLES:
+                samples.append(mask.apply(picture.pixels()))
+    steady = [each for each in times if each >= times[0] + _OPENING_BURST_S]
+    steady = steady if len(steady) > 2 else times
+    rate = (len(steady) - 1) / (steady[-1] - steady[0]) if len(steady) > 1 else 0.0
+    stream = source.received
+    width, height = stream.size or size_of(samples[-1])
+    if (width > height) != (size_of(samples[-1])[0] > size_of(samples[-1])[1]):
+        width, height = height, width
+    bit_rate = 8 * stream.bytes / max(stream.packets, 1) * rate
+    first_s, jpeg = max(times[0] - began, 0), to_jpeg(samples[-1])
+    report = Report(stream.codec, width, height, rate, stream.claimed_rate, bit_rate, first_s, damaged, jpeg)
+    if people and (heights := _person_heights(samples, config)) is not None:
+        report.person_heights = sorted(round(share * height) for share in heights)
+    report.advice = advise(report, camera)
+    return report
+
+
+def advise(report: Report, camera: Camera) -> list[str]:
+    advice = []
+    person = statistics.median(report.person_heights) if report.person_heights else None
+    lines = min(report.width, report.height)
+    if person is not None and person < SMALL_PERSON_PX:
+        advice.append(
+            f"People are about {person:.0f} pixels tall, too small to tell apart. "
+            f"Use a larger stream or zoom in, until they are {AMPLE_PERSON_PX}."
+        )
+    elif person is not None:
+        enough = next((n for n in (360, 480, 720, 1080) if person * n / lines >= AMPLE_PERSON_PX), lines)
+        if lines >= 1.4 * enough:
+            saving = (lines / enough) ** 2
+            advice.append(
+                f"A sub-stream of {enough} lines would do, and has {saving:.0f} times fewer pixels to decode."
+            )
+    elif lines > 720:
+        advice.append(
+            f"A sub-stream of {SUB_STREAM_HEIGHT} to 720 lines costs far less to decode. "
+            f"It will do if people are {AMPLE_PERSON_PX} pixels tall in it."
+        )
+    if report.rate > 17:
+        advice.append("10 to 15 frames a second are enough, and cost less to decode.")
+    elif report.rate < 4.5:
+        advice.append("Under 5 frames a second, people who cross are more often confused.")
+    if report.first_picture_s > 5:
+        advice.append("The first picture was slow to come. Set the keyframe interval to 2 s or less.")
+    if report.damaged:
+        remedy = "Use transport: tcp." if camera.transport == "udp" else "Check the network and the camera's bit rate."
+        advice.append(f"{report.damaged} pictures were damaged. {remedy}")
+    return advice
+
+
+def _for(seconds: float, pictures: Iterator[Picture | None]) -> Iterator[Picture]:
+    first = None
+    for picture in filter(None, pictures):
+        first = first or picture
+        yield picture
+        if picture.time - first.time >= seconds:
+            return
+
+
+def _person_heights(samples: list[Pixels], config: Config) -> list[float] | None:
+    """As shares of the picture. The detector sees more pixels than it does when tracking, to find small people too."""
+    model = config.detector.model
+    if model == "motion" or (isinstance(model, str) and missing_files(model)):
+        return None
+    # Slow to import, and not needed by a camera that fails.
+    from passerby.tracking import mosaic
+    from passerby.tracking.detection import detect
+    from passerby_workers.adapters.detectors import NetworkDetector
+
+    detector = NetworkDetector(model_path(model) if isinstance(model, str) else model, config.detector, config.device)
+    heights: list[float] = []
+    for yuv in samples:
+        size = size_of(yuv)
+        canvas = mosaic.whole(size, detector.fixed_size or (832, 832), cut=detector.fixed_size is None)
+        found = detect(detector, yuv, [canvas])
+        heights += [float(box[3] - box[1]) / size[1] for box in found.boxes[found.scores > 0.45]]
+    return heights

@@ -1,0 +1,86 @@
+"""`passerby camera`"""
+
+import json
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.cells import cell_len
+
+from passerby.errors import InputError
+from passerby_workers import control
+from passerby_workers.cli.login_options import Password, Username, asked_password
+from passerby_workers.config import edit
+from passerby_workers.config.load import load_config
+from passerby_workers.config.model import Config
+
+app = typer.Typer(
+    help="Add, remove or list a config's cameras. A running site follows at once.",
+    add_completion=False,
+    no_args_is_help=True,
+)
+
+ConfigFile = Annotated[Path, typer.Argument(metavar="CONFIG")]
+
+
+class Transport(StrEnum):
+    tcp = "tcp"
+    udp = "udp"
+
+
+@app.command()
+def add(
+    config: ConfigFile,
+    name: str,
+    url: Annotated[str, typer.Argument(help="An RTSP or HTTP address, a device or a video file.")],
+    username: Username = None,
+    password: Password = None,
+    password_env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Write ${NAME} in the file, in place of the password.")
+    ] = None,
+    transport: Annotated[Transport | None, typer.Option(case_sensitive=False, help="For RTSP; tcp by default.")] = None,
+    rotate: Annotated[int | None, typer.Option(help="90, 180 or 270 degrees clockwise.")] = None,
+) -> None:
+    """Add a camera, and start the file if there is none."""
+    if password_env is not None:
+        if password is not None or not re.fullmatch(r"[A-Za-z_]\w*", password_env):
+            raise InputError("--password-env takes a variable's name, such as DOOR_PASSWORD, in place of --password")
+        password = edit.Variable(f"${{{password_env}}}")
+    password = asked_password(url, username, password)
+    camera = edit.camera_from_source(url, username=username, password=password)
+    settings = {"url": camera.url.get_secret_value(), "username": username, "password": password}
+    settings |= {"transport": transport and transport.value}
+    _follow(config, edit.add_camera(config, name, settings | {"rotate": rotate}), f"Added {name}")
+
+
+@app.command()
+def remove(config: ConfigFile, name: str) -> None:
+    """Remove a camera. Its events stay in the log."""
+    _follow(config, edit.remove_camera(config, name), f"Removed {name}")
+
+
+@app.command("list")
+def list_cameras(
+    config: ConfigFile, as_json: Annotated[bool, typer.Option("--json", help="A JSON line for each.")] = False
+) -> None:
+    """Print each camera's name and address, without credentials."""
+    cameras = load_config(config, to_run=False).cameras
+    width = max(map(cell_len, cameras), default=0)
+    for name, camera in cameras.items():
+        if as_json:
+            typer.echo(json.dumps({"camera": name, "url": str(camera.address)}, ensure_ascii=False))
+        else:
+            typer.echo(f"{name}{' ' * (width - cell_len(name))}  {camera.address}")
+
+
+def _follow(path: Path, config: Config, done: str) -> None:
+    try:
+        control.ask(config.data_dir, "supervisor", {"do": "reload"})
+    except control.NotRunning:
+        typer.echo(f"{done}. No site is running on {path}.", err=True)
+    except InputError as error:
+        raise InputError(f"{done} in the file, but the running site keeps its old config: {error}") from None
+    else:
+        typer.echo(f"{done}, in the running site too.", err=True)
