@@ -1,0 +1,57 @@
+"""The events that tell of identities, and the reasons in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from passerby.messages import Box, Event
+from passerby.reid.evidence import Evidence, gap_between, predecessor
+from passerby.reid.parts import Part
+
+
+@dataclass(frozen=True, slots=True)
+class Grounds:
+    """`cause` is one word. `chosen` is the evidence for the identity that was joined, if one was."""
+
+    cause: str
+    chosen: Evidence | None = None
+    runner_up: Evidence | None = None
+
+    def data(self) -> dict[str, Any]:
+        reasons: dict[str, Any] = {"cause": self.cause}
+        if self.chosen:
+            reasons |= {name: round(getattr(self.chosen, name), 2) for name in ("appearance", "travel", "continuity")}
+        # The runner-up goes unnamed: erasing that person could not reach into this one's events.
+        rival = self.runner_up and {"distance": self.runner_up.distance, "veto": self.runner_up.veto}
+        return {"distance": self.chosen and self.chosen.distance, "runner_up": rival, "reasons": reasons}
+
+
+def where(camera: str, track: str, box: Box) -> dict[str, Any]:
+    return {"camera": camera, "track": track, "box": [round(min(max(float(side), 0.0), 1.0), 4) for side in box]}
+
+
+def named(part: Part, others: Sequence[Part], grounds: Grounds) -> Event:
+    """`identity.new` or `identity.moved`, for a part that has just joined `others`."""
+    data = where(part.camera, part.track, part.first_box) | grounds.data()
+    if not others:
+        return Event("identity.new", part.start, part.identity, data)
+    # Late data can come before all that is known of a person. It is then linked from the part that follows it.
+    source = predecessor(part, others)
+    transit_s = gap_between(source, part) if source else gap_between(part, others[0])
+    source = source or others[0]
+    data |= {"from": {"camera": source.camera, "track": source.track}, "transit_s": round(max(transit_s, 0.0), 3)}
+    return Event("identity.moved", part.start, part.identity, data)
+
+
+def split(part: Part, previous: int | None, grounds: Grounds) -> Event:
+    data = where(part.camera, part.track, part.first_box) | grounds.data()
+    return Event("identity.split", part.start, part.identity, data | {"previous": previous and str(previous)})
+
+
+def merged(latest: Part, absorbed: int, grounds: Grounds) -> Event:
+    data = where(latest.camera, latest.track, latest.box) | grounds.data()
+    return Event("identity.merged", latest.last, latest.identity, data | {"merged": str(absorbed)})
+
+
+def ended(identity: int, latest: Part) -> Event:
+    return Event("identity.ended", latest.last, identity, where(latest.camera, latest.track, latest.box))

@@ -1,0 +1,237 @@
+"""Everyone who is remembered, with expiry and hard caps. Every change is noted, to be stored as records."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, TypeVar
+
+from passerby.messages import Record
+from passerby.reid.parts import Look, Part
+from passerby.reid.space import Space, Strangers
+
+Item = TypeVar("Item")
+
+PARTS_PER_PERSON = 32
+PARTS_PER_PLACE = 3
+"""The gallery holds at most this many parts for each identity that it has room for."""
+
+
+@dataclass(slots=True, eq=False)
+class Person:
+    """`parts` are in order of their starts."""
+
+    identity: int
+    parts: list[Part] = field(default_factory=list)
+
+    @property
+    def latest(self) -> Part:
+        return max(self.parts, key=lambda part: part.last)
+
+    @property
+    def in_view(self) -> bool:
+        return any(part.open for part in self.parts)
+
+
+class Gallery:
+    """The ordered dictionaries put first what was seen longest ago."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.live: OrderedDict[int, Person] = OrderedDict()
+        self.ended: OrderedDict[int, Person] = OrderedDict()
+        self.undecided: OrderedDict[str, Part] = OrderedDict()
+        self.parts: dict[str, Part] = {}
+        self.spaces: dict[str, Space] = {}
+        self._looked: OrderedDict[str, Part] = OrderedDict()
+        self._strangers: dict[str, Strangers] = {}
+        self._counters = {"identity": 0, "part": 0}
+        self._changed: dict[str, None] = {}
+        self._records: dict[tuple[str, str], Record] = {}
+        self._restore(records)
+
+    def person(self, identity: int | None) -> Person | None:
+        return None if identity is None else self.live.get(identity) or self.ended.get(identity)
+
+    def count(self, what: str) -> int:
+        """The next number, which is never used again."""
+        self._counters[what] += 1
+        self._write(Record("counter", what, {"last": self._counters[what]}))
+        return self._counters[what]
+
+    def has_counted(self, what: str, number: int) -> bool:
+        return 1 <= number <= self._counters[what]
+
+    def add(self, part: Part) -> None:
+        self.parts[part.key] = self.undecided[part.key] = part
+        if part.looks:
+            self._looked[part.key] = part
+        self.changed(part)
+
+    def changed(self, part: Part) -> None:
+        self._changed[part.key] = None
+
+    def space(self, name: str, length: int) -> Space:
+        if name not in self.spaces:
+            self.spaces[name] = Space(name, length, self._strangers.setdefault(name, Strangers.expected(name)))
+        return self.spaces[name]
+
+    def add_look(self, part: Part, space: Space, look: Look, time: float) -> None:
+        part.add(space.name, look)
+        part.looks_from = min(part.looks_from, time)
+        self._looked.setdefault(part.key, part)
+        self.changed(part)
+        if person := self.person(part.identity):
+            self._index(person)
+
+    def note_strangers(self, space: Space, cosine: float) -> None:
+        space.strangers.observe(cosine)
+        self._write(Record("strangers", space.name, asdict(space.strangers)))
+
+    def seen(self, part: Part) -> None:
+        """Its `last` has moved on."""
+        if part.identity and part.identity in self.live:
+            self.live.move_to_end(part.identity)
+            for space in self.spaces.values():
+                space.seen(part.identity, part)
+        elif part.identity is None:
+            self.undecided.move_to_end(part.key)
+
+    def give(self, parts: Sequence[Part], identity: int) -> None:
+        """Move parts that share an owner, or have none, to an identity. An owner left with nothing is dropped."""
+        previous = self.person(parts[0].identity)
+        person = self.person(identity) or self.live.setdefault(identity, Person(identity))
+        for part in parts:
+            part.identity = identity
+            self.undecided.pop(part.key, None)
+            self.changed(part)
+        if previous:
+            previous.parts = [part for part in previous.parts if part.identity == previous.identity]
+            if previous.parts:
+                self._index(previous)
+            else:
+                self.drop(previous)
+        newer = not person.parts or max(part.last for part in parts) > person.latest.last
+        person.parts = sorted([*person.parts, *parts], key=lambda part: part.start)
+        if identity in self.ended and newer:
+            self.live[identity] = self.ended.pop(identity)
+            self._write(Record("ended", str(identity), None))
+        if newer:
+            self.live.move_to_end(identity)
+        self._fold(person)
+        self._index(person)
+
+    def drop(self, person: Person) -> None:
+        for part in person.parts:
+            self.drop_part(part)
+        person.parts = []
+        self._index(person)
+        self.live.pop(person.identity, None)
+        if self.ended.pop(person.identity, None):
+            self._write(Record("ended", str(person.identity), None))
+
+    def drop_part(self, part: Part) -> None:
+        for holder in (self.parts, self.undecided, self._looked):
+            holder.pop(part.key, None)
+        self.changed(part)
+
+    def strip(self, part: Part) -> None:
+        """Forget how it looked, but not where it was."""
+        part.looks, part.doubts, part.looks_from = {}, {}, math.inf
+        self._looked.pop(part.key, None)
+        self.changed(part)
+        if person := self.person(part.identity):
+            self._index(person)
+
+    def expire(self, now: float, remember_s: float, retention_s: float, room: int) -> list[tuple[int, Part]]:
+        """Returns each identity that ended, with its last part. Nobody in view is ever dropped."""
+        endings = []
+        while (part := _first(self._looked)) and part.looks_from <= now - retention_s:
+            self.strip(part)
+        for _ in range(len(self.undecided)):
+            part = next(iter(self.undecided.values()))
+            if part.last > now - retention_s and len(self.undecided) <= room:
+                break
+            if part.open:
+                self.undecided.move_to_end(part.key)
+            else:
+                self.drop_part(part)
+        for _ in range(len(self.live) + 1):
+            while (person := _first(self.ended)) and (self._over(room) or person.latest.last <= now - retention_s):
+                self.drop(person)
+            person = _first(self.live)
+            if not person or (person.latest.last > now - min(remember_s, retention_s) and not self._over(room)):
+                break
+            if person.in_view:
+                self.live.move_to_end(person.identity)
+                continue
+            endings.append((person.identity, person.latest))
+            self.ended[person.identity] = self.live.pop(person.identity)
+            self._write(Record("ended", str(person.identity), {"ended": True}))
+            self._index(person)
+        return endings
+
+    def records(self) -> Iterator[Record]:
+        """What has changed since the last call."""
+        changed, records, self._changed, self._records = self._changed, self._records, {}, {}
+        yield from records.values()
+        for key in changed:
+            yield self.parts[key].record() if key in self.parts else Record("part", key, None)
+
+    def _over(self, room: int) -> bool:
+        return len(self.live) + len(self.ended) > room or len(self.parts) - len(self.undecided) > PARTS_PER_PLACE * room
+
+    def _write(self, record: Record) -> None:
+        self._records[record.kind, record.key] = record
+
+    def _index(self, person: Person) -> None:
+        for space in self.spaces.values():
+            space.put(person.identity, person.parts if person.identity in self.live else ())
+
+    def _fold(self, person: Person) -> None:
+        """Past the limit, old parts on one camera become one that spans both, so it still shuts out all they did."""
+        oldest: dict[str, Part] = {}
+        for part in list(person.parts):
+            if len(person.parts) <= PARTS_PER_PERSON:
+                break
+            if part.open or (kept := oldest.setdefault(part.camera, part)) is part:
+                continue
+            for space, look in part.looks.items():
+                kept.add(space, look)
+                self._looked.setdefault(kept.key, kept)
+            kept.track, kept.last, kept.box, kept.final = part.track, part.last, part.box, False
+            kept.looks_from, kept.pinned = min(kept.looks_from, part.looks_from), kept.pinned or part.pinned
+            kept.apart_from = sorted({*kept.apart_from, *part.apart_from})
+            person.parts.remove(part)
+            self.drop_part(part)
+            self.changed(kept)
+
+    def _restore(self, records: Sequence[Record]) -> None:
+        ended, people = set(), dict[int, Person]()
+        for record in records:
+            if record.value is None:
+                continue
+            if record.kind == "part":
+                self.parts[record.key] = Part.restore(record.value)
+            elif record.kind == "counter":
+                self._counters[record.key] = record.value["last"]
+            elif record.kind == "strangers":
+                self._strangers[record.key] = Strangers(**record.value)
+            elif record.kind == "ended":
+                ended.add(int(record.key))
+        for part in sorted(self.parts.values(), key=lambda part: (part.start, int(part.key))):
+            if part.identity is None:
+                self.undecided[part.key] = part
+            else:
+                people.setdefault(part.identity, Person(part.identity)).parts.append(part)
+            for name, look in (part.looks | part.doubts).items():
+                self.space(name, len(look.mean))
+        for part in sorted(self.parts.values(), key=lambda part: part.looks_from):
+            if part.looks:
+                self._looked[part.key] = part
+        for person in sorted(people.values(), key=lambda person: (person.latest.last, person.identity)):
+            (self.ended if person.identity in ended else self.live)[person.identity] = person
+            self._index(person)
+
+
+def _first(items: Mapping[Any, Item]) -> Item | None:
+    return next(iter(items.values()), None)

@@ -1,0 +1,101 @@
+"""A part is a stretch of one track that shows one person. Identities are sets of parts."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passerby.messages import Box, Record, Signature
+
+Vector = NDArray[np.float32]
+GREY = "/grey"
+
+
+def space_of(signature: Signature) -> str:
+    """Signatures are compared only within a space: one recipe, and either colour or grey."""
+    return signature.recipe + GREY * signature.grey
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    """The mean of some signatures, weighted by quality. `weight` is the sum of their qualities."""
+
+    mean: Vector
+    weight: float
+
+    def __add__(self, other: "Look") -> "Look":
+        weight = self.weight + other.weight
+        return Look(self.mean + (other.mean - self.mean) * (other.weight / weight), weight)
+
+
+@dataclass(slots=True, eq=False)
+class Part:
+    key: str
+    camera: str
+    track: str
+    start: float
+    first_box: Box
+    last: float
+    box: Box
+    open: bool = True
+    """Its track is still running."""
+    final: bool = True
+    """It is the end of one track, so a split can still give it to someone else."""
+    identity: int | None = None
+    pinned: bool = False
+    """An operator put it where it is, so the matcher leaves it there."""
+    apart_from: list[str] = field(default_factory=list)
+    """The keys of parts that an operator said show someone else."""
+    taught: bool = False
+    """The topology has learned from it."""
+    velocity: tuple[float, float] = (0.0, 0.0)
+    """Of the box's centre, in pictures per second."""
+    shot_at: float = -math.inf
+    crossed_at: float = -math.inf
+    """When it came closest to another track since its last shot."""
+    crossing: float = 0.0
+    looks: dict[str, Look] = field(default_factory=dict)
+    looks_from: float = math.inf
+    """The time of the oldest signature in `looks`."""
+    doubts: dict[str, Look] = field(default_factory=dict)
+    """Its latest signatures, held apart for as long as they look like someone else."""
+    doubted_from: float = math.inf
+
+    @property
+    def end(self) -> float:
+        return math.inf if self.open else self.last
+
+    @property
+    def weight(self) -> float:
+        return sum(look.weight for look in self.looks.values())
+
+    def add(self, space: str, look: Look) -> None:
+        self.looks[space] = self.looks[space] + look if space in self.looks else look
+
+    def meets(self, other: "Part") -> bool:
+        """Whether the two are, or may yet be, on one camera at one time."""
+        return self.camera == other.camera and self.start <= other.end and other.start <= self.end
+
+    def record(self) -> Record:
+        value = {name: getattr(self, name) for name in _PLAIN}
+        value["apart_from"] = list(self.apart_from)
+        for name in _LOOKS:
+            value[name] = {space: [look.mean.tobytes(), look.weight] for space, look in value[name].items()}
+        return Record("part", self.key, value)
+
+    @classmethod
+    def restore(cls, value: dict[str, Any]) -> "Part":
+        part = cls(**value)
+        part.first_box, part.box, part.velocity = (tuple(value[name]) for name in ("first_box", "box", "velocity"))
+        part.apart_from = list(part.apart_from)
+        part.looks, part.doubts = (
+            {space: Look(np.frombuffer(mean, np.float32), weight) for space, (mean, weight) in value[name].items()}
+            for name in _LOOKS
+        )
+        return part
+
+
+_LOOKS = "looks", "doubts"
+_PLAIN = [entry.name for entry in fields(Part)]

@@ -1,0 +1,24 @@
+"""The re-identification network."""
+
+import hashlib
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from passerby.pictures import Pixels
+from passerby.settings.tracking import Device
+from passerby.stages.features import Embedder
+from passerby_workers.adapters.networks import Network, read_graph
+
+
+def load_embedder(path: Path, device: Device = "cpu") -> Embedder:
+    """Its name holds a digest of the weights, so another network under the same file name is another recipe."""
+    network = Network(read_graph(path), device)
+
+    def embed(crop_bgr: Pixels) -> NDArray[np.float32]:
+        return network(np.asarray(cv2.resize(crop_bgr, network.size))).flatten()
+
+    digest = hashlib.sha256(path.with_suffix(".bin").read_bytes()).hexdigest()
+    return Embedder(f"network-{digest[:12]}", embed)
