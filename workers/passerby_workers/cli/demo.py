@@ -1,0 +1,56 @@
+"""`passerby demo`."""
+
+import tempfile
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from passerby.errors import InputError
+from passerby_workers.cli.run import Seconds, serve
+from passerby_workers.config.load import load_config
+from passerby_workers.logs import show_on_stderr
+from passerby_workers.plan import Host
+from passerby_workers.supervisor.site import Supervisor
+
+app = typer.Typer(add_completion=False)
+
+CONFIG = """\
+# The demo site. Its cameras are drawn, and the pipeline is given nothing but their pixels.
+cameras:
+  entrance:
+    url: demo://entrance?seed={seed}
+  hall:
+    url: demo://hall?seed={seed}
+  yard:
+    url: demo://yard?seed={seed}
+detector:
+  model: motion
+features:
+  signature: brownian
+  thumbnails: true
+"""
+
+
+@app.command()
+def demo(
+    seconds: Seconds = None,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the people and their walks.")] = 0,
+    keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the config and the log here.")] = None,
+) -> None:
+    """Watch a generated site go through every process, until Ctrl-C. Downloads nothing.
+
+    Events are sentences on a terminal, and JSON lines when piped.
+    """
+    with nullcontext(keep) if keep else tempfile.TemporaryDirectory(prefix="passerby-demo-") as folder:
+        path = Path(folder, "site.yaml").absolute()
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists():
+                path.write_text(CONFIG.format(seed=seed))
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        typer.echo(f"Starting three generated cameras from {path}. The first start compiles for a while.", err=True)
+        serve(Supervisor(path, partial(load_config, path), Host(), show_on_stderr), seconds, narrate=True)

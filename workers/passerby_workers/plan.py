@@ -1,0 +1,96 @@
+"""Which processes a config calls for. Pure: the supervisor compares this with what is running."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from passerby_workers.config.model import Config
+
+HostPart = Literal["all", "edge", "hub"]
+
+TRACKERS_PER_FEATURES = 4
+EMBEDDING_MODEL = "reid-0287"
+
+
+@dataclass(frozen=True)
+class Host:
+    """This machine's share of a site. An edge has cameras, a hub has the log, and one box has both."""
+
+    part: HostPart = "all"
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Role:
+    """A kind of process. Its code is `start(worker)` in the module of its name under `passerby_workers.roles`."""
+
+    parts: tuple[HostPart, ...]
+    built_from: Callable[[Config], object] = lambda config: None
+    """A reload that changes this value restarts the process. Any other change reaches `worker.on_change`."""
+    wanted: Callable[[Config], object] = lambda config: True
+
+
+# In the order of stopping: each role has finished before the next one, which it feeds, is told to.
+ROLES = {
+    "track": Role(("all", "edge"), lambda config: (config.detector, config.tracking, config.device)),
+    "ingest": Role(("all", "edge"), lambda config: config.decoding),
+    "features": Role(("all", "edge"), lambda config: (config.features, config.device)),
+    "match": Role(("all", "hub"), lambda config: (config.matching, config.retention, config.events)),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    role: str
+    built_from: object
+    cameras: tuple[str, ...] = ()
+
+
+def plan(config: Config, host: Host, cores: int, running: Mapping[str, Job]) -> dict[str, Job]:
+    """Jobs by process name. A camera stays with the tracker that `running` gave it, so that its tracks carry on."""
+    jobs: dict[str, Job] = {}
+    for name, role in ROLES.items():
+        if host.part not in role.parts or not role.wanted(config):
+            continue
+        if name == "track":
+            shares = _share_out(cameras_of(config, host), cores, running)
+            jobs |= {tracker: Job(name, role.built_from(config), cameras) for tracker, cameras in shares.items()}
+        elif name == "features":
+            fed = [features_for(tracker) for tracker, job in jobs.items() if job.role == "track"]
+            jobs |= dict.fromkeys(["features", *fed], Job(name, role.built_from(config)))
+        else:
+            jobs[name] = Job(name, role.built_from(config), cameras_of(config, host))
+    return jobs
+
+
+def cameras_of(config: Config, host: Host) -> tuple[str, ...]:
+    """The cameras that this host reads."""
+    return () if host.part == "hub" else tuple(config.cameras)
+
+
+def models_needed(config: Config, host: Host) -> list[str]:
+    """Fetched before any worker starts, once, and with a progress bar."""
+    needed = {
+        "yolox-nano": config.detector.model == "yolox-nano",
+        EMBEDDING_MODEL: config.features.signature == "default",
+    }
+    return [name for name, used in needed.items() if used and host.part != "hub"]
+
+
+def features_for(tracker: str) -> str:
+    """The process that takes a tracker's shots."""
+    group = int(tracker.removeprefix("track-")) // TRACKERS_PER_FEATURES
+    return f"features-{group}" if group else "features"
+
+
+def after_features(host: Host) -> str:
+    """The process that takes signatures."""
+    return "match"
+
+
+def _share_out(cameras: tuple[str, ...], cores: int, running: Mapping[str, Job]) -> dict[str, tuple[str, ...]]:
+    shares: dict[str, list[str]] = {f"track-{number}": [] for number in range(cores)}
+    placed = {camera: name for name in shares if name in running for camera in running[name].cameras}
+    for camera in sorted(cameras, key=lambda camera: camera not in placed):
+        shares[placed.get(camera) or min(shares, key=lambda name: len(shares[name]))].append(camera)
+    return {name: tuple(share) for name, share in shares.items() if share}

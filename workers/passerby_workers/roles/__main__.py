@@ -1,0 +1,5 @@
+import sys
+
+from passerby_workers.worker import main
+
+main(*sys.argv[1:])
