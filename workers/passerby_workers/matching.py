@@ -1,7 +1,8 @@
 """The matcher joined to the store: what it decides is committed before anyone hears of it."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -25,17 +26,15 @@ def output_names(config: Config) -> list[str]:
 
 
 class Matching:
-    """`utc_offset_s` is what to add to site time to get Unix time.
-
-    After any error but an InputError the matcher may be ahead of the store: close this and make a new one.
-    """
+    """`utc_offset_s` is what to add to site time to get Unix time."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
         self.utc_offset_s = 0.0
         self.store = Store(config.data_dir)
         try:
-            self.stage = MatchStage(config.matching, config.retention.signatures, self.store.records())
+            self._restore()
+            self.configure(config, self.store.last_time)
         except BaseException:
             self.close()
             raise
@@ -49,6 +48,27 @@ class Matching:
     def close(self) -> None:
         self.store.close()
 
+    def _restore(self) -> None:
+        self.stage = MatchStage(self.config.matching, self.config.retention.signatures, self.store.records())
+
+    @contextmanager
+    def _deciding(self) -> Iterator[None]:
+        """If a decision cannot be committed, as on a full disk, the matcher goes back to what the store holds."""
+        try:
+            yield
+        except InputError:
+            raise  # a refusal changes nothing
+        except Exception:
+            self._restore()
+            raise
+
+    def configure(self, config: Config, site_time: float) -> None:
+        """Take on a config's cameras, outputs and retention. The tracks of cameras that are gone end."""
+        self.config = config
+        with self._deciding(), self.store.transaction():
+            self.store.keep_outputs(output_names(config))
+            self.store.write(self.stage.keep_cameras(config.cameras, site_time), self.utc_offset_s)
+
     @property
     def cursors(self) -> dict[str, int]:
         """How far each sender's messages have been committed."""
@@ -57,13 +77,14 @@ class Matching:
     def handle(self, messages: Sequence[Message], cursors: Mapping[str, int], utc_offset_s: float) -> list[Body]:
         """Decide on a batch and commit it with `cursors`. Returns the events, now safe to announce."""
         self.utc_offset_s = utc_offset_s
-        changes = [change for message in messages for change in self.stage.handle(message)]
-        if not changes and not cursors:
-            return []
-        with self.store.transaction(flush=any(isinstance(change, Event) for change in changes)):
-            bodies = self.store.write(changes, utc_offset_s)
-            self.store.note_input(messages, utc_offset_s)
-            self.store.advance("link", cursors)
+        with self._deciding():
+            changes = [change for message in messages for change in self.stage.handle(message)]
+            if not changes and not cursors:
+                return []
+            with self.store.transaction(flush=any(isinstance(change, Event) for change in changes)):
+                bodies = self.store.write(changes, utc_offset_s)
+                self.store.note_input(messages, utc_offset_s)
+                self.store.advance("link", cursors)
         return bodies
 
     def maintain(self, now_utc_s: float) -> Pruned:
@@ -97,14 +118,16 @@ class Matching:
 
     def merge(self, identity: int, into: int) -> Answer:
         identity, into = self._known(identity), self._known(into)
-        with self.store.transaction():
+        if identity != into and (together := self.store.seen_together(identity, into)):
+            raise InputError(f"{identity} and {into} were both on {together.camera} at {together.start}: two people")
+        with self._deciding(), self.store.transaction():
             self.store.write(self.stage.merge(identity, into), self.utc_offset_s)
         return {"identity": self.store.resolve(into)}
 
     def split(self, track: str) -> Answer:
         """Give a track an identity of its own, and count the link that had joined it as wrong."""
         link = self._link(track)
-        with self.store.transaction():
+        with self._deciding(), self.store.transaction():
             self.store.write(self.stage.split(track), self.utc_offset_s)
             if link:
                 self.store.judge(link, correct=False)
@@ -122,7 +145,7 @@ class Matching:
         identity = self._known(identity)
         tracks = sorted({visit.track for visit in self.store.visits(identity=identity)})
         aliases = self.store.aliases(identity)
-        with self.store.transaction():
+        with self._deciding(), self.store.transaction():
             changes = self.stage.erase(identity, tracks)
             removed = erasure.erase(self.store, identity, tracks)
             self.store.write(changes, self.utc_offset_s)

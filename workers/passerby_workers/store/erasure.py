@@ -10,7 +10,10 @@ from passerby_workers.store.writer import Store
 
 _IDENTITIES = "(SELECT value FROM json_each(:identities))"
 _TRACKS = "(SELECT value FROM json_each(:tracks))"
-_THEIR_EVENTS = f"identity IN {_IDENTITIES} OR track IN {_TRACKS}"
+# On a track that was cut, events from another person's part are that person's.
+_THEIR_EVENTS = f"""identity IN {_IDENTITIES} OR track IN {_TRACKS} AND :identity = coalesce(
+    (SELECT identity FROM visits WHERE track = events.track AND start <= events.time ORDER BY start DESC LIMIT 1),
+    :identity)"""
 
 
 def erase(store: Store, identity: int, tracks: Sequence[str]) -> dict[str, int]:

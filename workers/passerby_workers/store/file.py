@@ -33,7 +33,8 @@ def _damaged(path: Path, cause: str) -> InputError:
 
 def _connect_read_only(path: Path) -> sqlite3.Connection:
     try:
-        return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, isolation_level=None)
+        address = f"{path.absolute().as_uri()}?mode=ro"
+        return sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
     except sqlite3.OperationalError as error:
         raise InputError(f"cannot read {path} ({error}). It is private to the user who runs the site.") from None
 

@@ -42,7 +42,7 @@ VISIT_COLUMNS = ", ".join(Visit._fields)
 
 
 class Reader:
-    """For one thread. A store that does not exist yet reads as empty, and is picked up when it appears."""
+    """For one thread at a time. A store that does not exist yet reads as empty, and is picked up when it appears."""
 
     def __init__(self, data_dir: Path) -> None:
         self.path = data_dir / FILE_NAME
@@ -98,7 +98,10 @@ class Reader:
             "SELECT sequence, type, time, identity, data FROM events WHERE sequence > ? ORDER BY sequence LIMIT ?",
             (after, limit),
         )
-        bodies = [envelope(site, *row[:4], row[4] and json.loads(row[4])) for row in rows]
+        bodies = [
+            envelope(site, sequence, kind, seen, identity, data and json.loads(data))
+            for sequence, kind, seen, identity, data in rows
+        ]
         last_gone = rows[0][0] - 1 if rows else head
         if last_gone > after:
             seen = rows[0][2] if rows else utc_text(time.time())
@@ -179,7 +182,8 @@ class Reader:
         """A summary of each identity, highest number first. `track` is its latest."""
         rows = self._rows(
             """SELECT identity, min(start), max(coalesce(end, start)), count(*), max(end IS NULL),
-                      json_group_array(DISTINCT camera),
+                      (SELECT json_group_array(camera) FROM (SELECT camera FROM visits
+                       WHERE identity = grouped.identity GROUP BY camera ORDER BY min(start))),
                       (SELECT track FROM visits WHERE identity = grouped.identity ORDER BY start DESC LIMIT 1)
                FROM visits AS grouped WHERE identity < ? GROUP BY identity ORDER BY identity DESC LIMIT ?""",
             (min(before or LARGEST_INTEGER, LARGEST_INTEGER), limit),
@@ -200,6 +204,20 @@ class Reader:
     def open_tracks(self) -> dict[str, int | None]:
         """The identity of each track that has not ended."""
         return dict(self._rows("SELECT track, identity FROM visits WHERE end IS NULL"))
+
+    def in_view(self) -> dict[str, int]:
+        """Open tracks on each camera that has any."""
+        return dict(self._rows("SELECT camera, count(*) FROM visits WHERE end IS NULL GROUP BY camera"))
+
+    def seen_together(self, one: int, other: int) -> Visit | None:
+        """A visit of `one` during which `other` was on the same camera."""
+        rows = self._rows(
+            f"""SELECT {VISIT_COLUMNS} FROM visits AS own WHERE identity = ? AND EXISTS (
+                    SELECT 1 FROM visits WHERE identity = ? AND camera = own.camera
+                    AND start < coalesce(own.end, '9') AND own.start < coalesce(end, '9')) LIMIT 1""",
+            (one, other),
+        )
+        return Visit._make(rows[0]) if rows else None
 
     def thumbnail(self, track: str, start: str | None = None) -> bytes | None:
         """The best JPEG of a track, or of its part that begins at `start`."""

@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -117,6 +117,13 @@ class Store(Reader):
         self.db.executemany(
             "REPLACE INTO cursors VALUES (?, ?, ?, ?)", [(kind, name, at, now) for name, at in positions.items()]
         )
+
+    def keep_outputs(self, names: Collection[str]) -> None:
+        """Within a transaction, start new outputs at the newest event, and forget those that are gone."""
+        known = self.cursors("output")
+        self.advance("output", dict.fromkeys(set(names) - known.keys(), self.head))
+        gone = [(name,) for name in known if name not in names]
+        self.db.executemany("DELETE FROM cursors WHERE kind = 'output' AND name = ?", gone)
 
     def judge(self, link: Body, correct: bool) -> None:
         """Within a transaction, store an operator's verdict on an `identity.moved` event."""

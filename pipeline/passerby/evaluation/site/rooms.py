@@ -102,7 +102,7 @@ def build(name: str) -> Room:
     picture = paint(random).astype(np.float64)
     roundness = np.sin(np.linspace(0.5, 2.4, pillar.stop - pillar.start))
     picture[:, pillar] = (120 + 90 * roundness)[:, None]
-    y, x = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
     vignette = 1 - 0.1 * (x**2 + y**2)
     grain = cv2.GaussianBlur(random.normal(0, 7, (HEIGHT, WIDTH)), (0, 0), 1.2)
     lit = (picture * vignette[..., None] + grain[..., None]) * light
