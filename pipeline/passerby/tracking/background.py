@@ -7,7 +7,6 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from passerby.boxes import Boxes
 from passerby.messages import Box
 from passerby.pictures import Pixels, planes_of, size_of
 
@@ -15,120 +14,177 @@ Floats = NDArray[np.float32]
 
 CELLS = 14_400
 FLOOR = 12.0
-"""The least difference, in levels, that counts as one."""
+"""The least difference, in levels, that counts as one. Each cell adds its own noise to it."""
+SHADE = 0.1
+"""A cell may darken by this share without counting, as it does in a soft shadow."""
 LEARN_S = 4.0
 ABSORB_S = 2.0
 """Something that has not moved for this long, and that no track stands on, becomes part of the scene."""
-UNSETTLED = 0.04
-"""With more than this share of the picture changing, the camera may have moved."""
+UNSETTLED = 0.03
+"""With more than this share of the picture changing away from every track, the camera may have moved."""
+RELIT = 0.5
+"""With more than this share unlike the scene, the light has changed."""
+DAZZLE_S = 0.6
+"""How long to wait for the old light to return."""
+
+_JOIN = np.ones((5, 3), np.uint8)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+def _distance(a: Pixels, b: Pixels | Floats, cell: int) -> np.float32:
+    colour = abs(np.float32(a[1, cell]) - b[1, cell]) + abs(np.float32(a[2, cell]) - b[2, cell])
+    return abs(np.float32(a[0, cell]) - b[0, cell]) + np.float32(1.5) * colour
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _compare(
+    now: Pixels, before: Pixels, scene: Floats, noise: Floats, free: Pixels, foreground: Pixels, moving: Pixels
+) -> tuple[int, int, int]:
+    """Fill both masks, and count the cells that move, and the free ones that move and that differ.
+
+    Pictures are shaped (3, cells) and the rest (cells,).
+    """
+    moves = free_moves = free_differences = np.int32(0)
+    for cell in range(len(noise)):
+        limit = np.float32(FLOOR) + np.float32(2.5) * noise[cell]
+        shade = min(max(scene[0, cell] - np.float32(now[0, cell]), np.float32(0)), np.float32(SHADE) * scene[0, cell])
+        differs = np.uint8(_distance(now, scene, cell) - shade > limit)
+        moved = np.uint8(differs & (_distance(now, before, cell) > limit))
+        foreground[cell], moving[cell] = differs, moved
+        moves = np.int32(moves + moved)
+        free_moves = np.int32(free_moves + (moved & free[cell]))
+        free_differences = np.int32(free_differences + (differs & free[cell]))
+    return int(moves), int(free_moves), int(free_differences)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _learn(
     now: Pixels,
     before: Pixels,
     scene: Floats,
     noise: Floats,
     still_s: Floats,
-    held: Pixels,
-    elapsed: float,
+    free: Pixels,
     foreground: Pixels,
-    moving: Pixels,
-) -> tuple[int, int]:
-    """Fill both masks and learn. Pictures are shaped (3, cells), the rest (cells,). Counts moving and changed cells."""
+    elapsed: float,
+) -> None:
     rate, step = np.float32(min(elapsed / LEARN_S, 1)), np.float32(elapsed)
-    zero, one, colour = np.float32(0), np.float32(1), np.float32(1.5)
-    moves = changes = 0
+    shares = np.empty_like(noise)
     for cell in range(len(noise)):
-        y, u, v = np.float32(now[0, cell]), np.float32(now[1, cell]), np.float32(now[2, cell])
-        gap = abs(y - scene[0, cell]) + colour * (abs(u - scene[1, cell]) + abs(v - scene[2, cell]))
-        change = abs(y - np.float32(before[0, cell])) + colour * (
-            abs(u - np.float32(before[1, cell])) + abs(v - np.float32(before[2, cell]))
-        )
-        limit = np.float32(FLOOR) + np.float32(2.5) * noise[cell]
-        differs, changed, free = gap > limit, change > limit, held[cell] == 0
-        foreground[cell] = differs
-        moving[cell] = differs & changed
-        moves += differs & changed
-        changes += changed
-        still = zero if changed else still_s[cell] + step
+        change, limit = _distance(now, before, cell), np.float32(FLOOR) + np.float32(2.5) * noise[cell]
+        still = np.float32(0) if change > limit else still_s[cell] + step
+        absorbed = np.float32(1) if still > np.float32(ABSORB_S) else np.float32(0.1) * rate
+        shares[cell] = np.float32(free[cell]) * (absorbed if foreground[cell] else rate)
+        noise[cell] += np.float32(free[cell]) * np.float32(0.5) * rate * (min(change, limit) - noise[cell])
         still_s[cell] = still
-        share = (one if still > np.float32(ABSORB_S) else np.float32(0.1) * rate) if differs else rate
-        share = share if free else zero
-        noise[cell] += (rate if free else zero) * np.float32(0.5) * (min(change, limit) - noise[cell])
-        scene[0, cell] += share * (y - scene[0, cell])
-        scene[1, cell] += share * (u - scene[1, cell])
-        scene[2, cell] += share * (v - scene[2, cell])
-    return moves, changes
+    for plane in range(3):
+        levels, known = now[plane], scene[plane]
+        for cell in range(len(shares)):
+            known[cell] += shares[cell] * (np.float32(levels[cell]) - known[cell])
 
 
 class Background:
-    def __init__(self, yuv: Pixels, time: float, cells: int = CELLS) -> None:
+    def __init__(self, yuv: Pixels, time: float) -> None:
         self.size = width, height = size_of(yuv)
-        shrink = max(math.sqrt(width * height / cells), 1)
-        self.shape = rows, columns = max(round(height / shrink), 1), max(round(width / shrink), 1)
-        self.cell = np.array([width / columns, height / rows] * 2)
-        """Multiplies a box in cells into pixels."""
+        shrink = max(math.sqrt(width * height / CELLS), 1)
+        self.shape = rows, columns = max(round(height / shrink), 2), max(round(width / shrink), 2)
+        self.cell = width / columns, height / rows
         self.picture = self._shrink(yuv)
         self.scene = self.picture.astype(np.float32)
-        self._noise, self._still_s = np.full(self.shape, 1, np.float32), np.zeros(self.shape, np.float32)
-        self.foreground, self.moving = np.zeros(self.shape, np.uint8), np.zeros(self.shape, np.uint8)
+        self.foreground, self.moving = np.zeros((2, *self.shape), np.uint8)
         self.moves = 0
         """How many cells are moving."""
         self.shift = (0.0, 0.0)
+        """How far the whole picture moved at the last update, in pixels."""
+        self.relit_at = time
+        self._noise, self._still_s = np.ones(rows * columns, np.float32), np.zeros(rows * columns, np.float32)
+        self._window = cv2.createHanningWindow((columns, rows), cv2.CV_32F)
         self._time = time
 
-    def update(self, yuv: Pixels, time: float, targets: list[Box]) -> None:
-        """Compare a new picture, and learn from it except under `targets`."""
-        before, self.picture = self.picture, self._shrink(yuv)
-        held = np.zeros(self.shape, np.uint8)
+    def update(self, yuv: Pixels, time: float, targets: list[Box]) -> bool:
+        """Compare a new picture, and learn from it except under `targets`. False if a flash has spoilt it."""
+        before, now = self.picture, self._shrink(yuv)
+        free = np.ones(self.shape, np.uint8)
         for box in targets:
-            held[self.cells_of(box, 0.1)] = 1
-        self.moves, _ = _compare(
-            self.picture.reshape(3, -1),
-            before.reshape(3, -1),
-            self.scene.reshape(3, -1),
-            self._noise.ravel(),
-            self._still_s.ravel(),
-            held.ravel(),
-            time - self._time,
-            self.foreground.ravel(),
-            self.moving.ravel(),
-        )
-        self._time = time
+            free[self.cells_of(box, 0.1)] = 0
+        self.shift = (0.0, 0.0)
+        self.moves, stirring, different = self._compare(now, before, free)
+        if stirring > UNSETTLED * free.size and (aligned := self._follow_camera(now, before, free)) is not None:
+            before = aligned
+            self.moves, stirring, different = self._compare(now, before, free)
+        if different > RELIT * free.size:
+            if time - self._time < DAZZLE_S and now[0].mean() > 1.25 * before[0].mean() + 10:
+                return False
+            self._relight(now, free)
+            self.relit_at = time
+            self.moves, _, _ = self._compare(now, before, free)
+        flat = (picture.reshape(3, -1) for picture in (now, before, self.scene))
+        _learn(*flat, self._noise, self._still_s, free.ravel(), self.foreground.ravel(), time - self._time)
+        self.picture, self._time = now, time
+        return True
 
     def cells_of(self, box: Box, margin: float = 0) -> tuple[slice, slice]:
-        """The cells under a box that is widened on every side by `margin` of its longer one."""
-        across, down = self.shape[1] / self.size[0], self.shape[0] / self.size[1]
-        pad = margin * max(box[2] - box[0], box[3] - box[1])
+        """The cells under a box that is widened on every side by `margin` of its height."""
+        left, top, right, bottom = box
+        (across, down), pad = self.cell, margin * (bottom - top)
+        top, bottom = int((top - pad) / down), int((bottom + pad) / down) + 1
+        left, right = int((left - pad) / across), int((right + pad) / across) + 1
         return (
-            slice(max(int((box[1] - pad) * down), 0), max(int((box[3] + pad) * down) + 1, 0)),
-            slice(max(int((box[0] - pad) * across), 0), max(int((box[2] + pad) * across) + 1, 0)),
+            slice(top if top > 0 else 0, bottom if bottom > 0 else 0),
+            slice(left if left > 0 else 0, right if right > 0 else 0),
         )
 
     def foreground_in(self, box: Box, rows: int, columns: int) -> Floats:
         """The foreground mask under a box, resampled to a grid."""
-        x, y, right, bottom = (np.array(box) / self.cell).tolist()
-        step_x, step_y = (right - x) / columns, (bottom - y) / rows
+        x, y = box[0] / self.cell[0], box[1] / self.cell[1]
+        step_x, step_y = (box[2] / self.cell[0] - x) / columns, (box[3] / self.cell[1] - y) / rows
         grid = np.array([[step_x, 0, x + step_x / 2 - 0.5], [0, step_y, y + step_y / 2 - 0.5]])
         return cv2.warpAffine(self.foreground, grid, (columns, rows), flags=cv2.WARP_INVERSE_MAP).astype(np.float32)
 
-    def blobs(self, mask: Pixels, least_cells: int) -> Boxes:
-        """Boxes, in pixels, around the connected parts of a mask."""
-        outlines, _ = cv2.findContours(
-            cv2.dilate(mask, np.ones((5, 3), np.uint8)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-        )
-        boxes = [
-            (x + 1, y + 2, x + w - 1, y + h - 2)
-            for x, y, w, h in map(cv2.boundingRect, outlines)
-            if (w - 2) * (h - 4) >= least_cells and cv2.countNonZero(mask[y : y + h, x : x + w]) >= least_cells
+    def blobs(self, mask: Pixels, least_cells: int) -> list[Box]:
+        """Boxes, in pixels, around the parts of a mask that nearly touch."""
+        joined = cv2.dilate(cv2.copyMakeBorder(mask, 2, 2, 1, 1, cv2.BORDER_CONSTANT), _JOIN)
+        outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        across, down = self.cell
+        return [
+            (x * across, y * down, (x + width - 2) * across, (y + height - 4) * down)
+            for x, y, width, height in map(cv2.boundingRect, outlines)
+            if (width - 2) * (height - 4) >= least_cells
+            and np.count_nonzero(mask[y : y + height - 4, x : x + width - 2]) >= least_cells
         ]
-        return np.array(boxes, float).reshape(-1, 4) * self.cell
 
     def _shrink(self, yuv: Pixels) -> Pixels:
-        small = np.empty((3, *self.shape), np.uint8)
-        for plane, target, method in zip(
-            planes_of(yuv), small, (cv2.INTER_LINEAR, cv2.INTER_NEAREST, cv2.INTER_NEAREST), strict=True
-        ):
-            cv2.resize(plane, self.shape[::-1], target, interpolation=method)
+        small, size = np.empty((3, *self.shape), np.uint8), self.shape[::-1]
+        for plane, target in zip(planes_of(yuv), small, strict=True):
+            cv2.resize(plane, size, target, interpolation=cv2.INTER_LINEAR)
         return small
+
+    def _compare(self, now: Pixels, before: Pixels, free: Pixels) -> tuple[int, int, int]:
+        flat = (picture.reshape(3, -1) for picture in (now, before, self.scene))
+        return _compare(*flat, self._noise, free.ravel(), self.foreground.ravel(), self.moving.ravel())
+
+    def _follow_camera(self, now: Pixels, before: Pixels, free: Pixels) -> Pixels | None:
+        """If one shift explains the change, move the scene by it and return the last picture moved likewise."""
+        (dx, dy), _ = cv2.phaseCorrelate(before[0].astype(np.float32), now[0].astype(np.float32), self._window)
+        if not math.hypot(dx, dy) > 0.1:
+            return None
+        step = np.array([[1, 0, dx], [0, 1, dy]])
+
+        def moved(planes: NDArray, fill: NDArray) -> NDArray:
+            result = fill.astype(planes.dtype)
+            for plane, target in zip(planes, result, strict=True):
+                cv2.warpAffine(plane, step, self.shape[::-1], target, borderMode=cv2.BORDER_TRANSPARENT)
+            return result
+
+        aligned = moved(before, now)
+        if cv2.norm(now[0], aligned[0], cv2.NORM_L1, free) > 0.9 * cv2.norm(now[0], before[0], cv2.NORM_L1, free):
+            return None
+        self.scene, self.shift = moved(self.scene, now), (dx * self.cell[0], dy * self.cell[1])
+        return aligned
+
+    def _relight(self, now: Pixels, free: Pixels) -> None:
+        """Take the new picture for the scene. Behind the targets, the old scene is scaled to the new light."""
+        seen = free > 0
+        for plane, known in zip(now.astype(np.float32), self.scene, strict=True):
+            old, new = known[seen], plane[seen]
+            known[:] = np.where(seen, plane, (known - old.mean()) * new.std() / (old.std() + 1e-3) + new.mean())

@@ -100,7 +100,7 @@ class Scheduler:
         if np.count_nonzero(moving) < LEAST_CELLS:
             return []
         moving &= self._paused_until <= time
-        return [tuple(box) for box in background.blobs(moving, LEAST_CELLS).tolist()]
+        return background.blobs(moving, LEAST_CELLS)
 
     def _around_stir(self, stir: Box, size: tuple[int, int]) -> Box:
         """Room for a person of this place's usual height, of whom `stir` may be any part."""

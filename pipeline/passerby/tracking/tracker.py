@@ -18,15 +18,10 @@ from passerby.tracking.background import Background
 from passerby.tracking.motion import Motion
 from passerby.tracking.presets import Preset
 from passerby.tracking.schedule import Look, Lookout
-from passerby.tracking.track import Track
+from passerby.tracking.track import CONFIRMED, Track
 
 IDLE_STEP_S = 0.28
 START = 0.35
-CONFIRM = 0.6
-LOST_S = 2.5
-UNDETECTED_S = 4.0
-COAST_S = 0.4
-HIDDEN_S = 1.2
 MIN_CONF = 0.2
 MAX_STRANGE = 2.5
 SEARCH_NOISE = 0.6
@@ -35,9 +30,12 @@ UNSURE = 2.0
 CROWD = 1.5
 YOUNG = 2.0
 MISSED = 0.5
-UNCONFIRMED_S = 1.5
-INSIDE = 0.4
 DUPLICATE = 0.75
+GIVE_UP = 2
+TWIN = 0.7
+SURE = 0.7
+LEARN = 0.3
+EASY = 1.0
 
 
 class Changes(NamedTuple):
@@ -50,7 +48,7 @@ class Tracker:
     def __init__(self, lookout: Lookout, preset: Preset, settings: TrackingSettings, run: str) -> None:
         self._lookout, self._preset, self._settings, self._run = lookout, preset, settings, run
         self._background: Background | None = None
-        self._examined_at = -math.inf
+        self._examined_at = self._shaken_at = -math.inf
         self.next_time = 0.0
         """Frames before this time are not examined."""
         self.tracks: list[Track] = []
@@ -61,20 +59,29 @@ class Tracker:
     def update(self, yuv: Pixels, time: float) -> Changes:
         """Advance to a frame. Its time may not be before the last one's."""
         changes = Changes([], [], [])
-        background, elapsed = self._fit(yuv, time), time - self._examined_at
+        background = self._fit(yuv, time)
         for track in self.tracks:
             track.box = track.motion.box_at(time)
-        if time < self.next_time:
+        if time < self.next_time or not background.update(
+            yuv, time, [track.box for track in self.tracks if track.shown]
+        ):
             return changes
-        self._examined_at = time
-        background.update(yuv, time, [track.box for track in self.tracks if track.shown])
+        elapsed, self._examined_at = time - self._examined_at, time
+        if any(background.shift):
+            self._shaken_at = time
+            for track in self.tracks:
+                track.motion.move(*background.shift)
+                track.box = track.motion.box_at(time)
         covers = self._covers()
         for track, in_front in covers.items():
             self._follow(track, yuv, time, elapsed, in_front, background)
         if look := self._lookout.look(yuv, time, self.tracks, background):
             self._take_in(look, yuv, time, covers, background, changes)
         self._retire(time, background.size, changes)
-        self.next_time = time + (self._preset.step_s if self.tracks or background.moves > 2 else IDLE_STEP_S)
+        if not self.tracks and background.moves <= 2:
+            self.next_time = time + IDLE_STEP_S
+        elif time - self._shaken_at > 1:
+            self.next_time = time + self._preset.step_s
         return changes
 
     def clear(self) -> list[Track]:
@@ -97,14 +104,19 @@ class Tracker:
     def _covers(self) -> dict[Track, Boxes]:
         """For each track, the boxes of those in front of it. Whoever stands lower in the picture is nearer."""
         covers = dict.fromkeys(self.tracks, NO_COVERS)
-        solid = [track.box for track in self.tracks if track.name and track.shown]
+        solid = [track for track in self.tracks if track.name and not track.misses]
         for track in self.tracks:
             left, top, right, bottom = track.box
-            in_front = [
-                box for box in solid if box[0] < right and box[2] > left and box[3] > bottom and box[1] < bottom
-            ]
-            shared = sum((min(box[2], right) - max(box[0], left)) * (bottom - max(box[1], top)) for box in in_front)
-            track.hidden = min(shared / ((right - left) * (bottom - top)), 1)
+            area, hidden, in_front, track.twin = (right - left) * (bottom - top), 0.0, [], False
+            for other in solid:
+                box = other.box
+                if box[0] < right and box[2] > left and box[1] < bottom and box[3] > top and other is not track:
+                    shared = (min(box[2], right) - max(box[0], left)) * (min(box[3], bottom) - max(box[1], top))
+                    track.twin |= shared > TWIN * (area + (box[2] - box[0]) * (box[3] - box[1]) - shared)
+                    if box[3] > bottom or track.misses:
+                        hidden += shared
+                        in_front.append(box)
+            track.hidden = min(hidden / area, 1)
             if in_front:
                 covers[track] = np.array(in_front)
         return covers
@@ -114,25 +126,22 @@ class Tracker:
     ) -> None:
         """Search for a track, and raise its doubt by how hard that was."""
         motion, pace = track.motion, 1.0
-        if np.count_nonzero(background.moving[background.cells_of(track.box)]) > 2:
+        moving = background.moving[background.cells_of(track.box)]
+        if np.count_nonzero(moving) > 0.03 * moving.size:
             track.moved_at = time
         if time - track.moved_at > STILL_S:
             pace = 0.25
-        if self._settings.descriptor != "none":
+        if self._settings.descriptor != "none" and track.misses < GIVE_UP:
             spread_x, spread_y = motion.spread_at(time)
-            found = track.appearance.search(
-                yuv, track.box, (2.5 * spread_x * motion.size, 2.5 * spread_y * motion.size), covers
-            )
+            reach = 2.5 * spread_x * motion.size, 2.5 * spread_y * motion.size
+            found = track.appearance.search(yuv, track.box, reach, covers)
             self.counts["searches"] += 1
-            if (
-                found.confidence > MIN_CONF
-                and found.strangeness < MAX_STRANGE
-                and not (track.occluded and track.misses and track.hidden < 0.1 and found.strangeness > 1.3)
-            ):
+            if found.confidence > MIN_CONF and found.strangeness < MAX_STRANGE:
                 noise = SEARCH_NOISE * max(found.strangeness, 1) / (found.confidence * found.visible)
                 motion.correct_centre(time, found.box, noise)
-                track.box = track.seen_box = motion.box_at(time)
-                track.seen_at = time
+                track.found(time)
+                if found.confidence > 0.4 and found.strangeness < 1.3 and not track.hidden:
+                    pace *= EASY
             elif found.visible > 0.3:
                 pace *= UNSURE
         if track.hidden > 0.1:
@@ -150,45 +159,32 @@ class Tracker:
     ) -> None:
         found = look.found.only(~look.found.cut)
         boxes: list[Box] = [tuple(box) for box in found.boxes.tolist()]
+        scores, noise = found.scores.tolist(), found.noise.tolist()
         self.counts["looks"] += 1
         self.counts["detections"] += len(boxes)
         stripes = np.array([stripes_of(view_of(yuv, box).terms) for box in boxes])
-        for track in look.sought:
-            track.looked_at, track.doubt, track.misses = time, 0, track.misses + 1
-        spare = set(range(len(boxes)))
-        for at, match, _ in associate(self.tracks, time, found, stripes):
-            track, score = self.tracks[at], float(found.scores[match])
-            spare.remove(match)
-            track.motion.correct(time, boxes[match], float(found.noise[match]) * (1 + track.hidden))
-            track.box = track.seen_box = track.motion.box_at(time)
-            track.detected_at = track.seen_at = track.looked_at = time
-            track.score, track.hits, track.misses, track.doubt = score, track.hits + 1, 0, 0
-            track.evidence += score - 0.3
-            if score > 0.3:
-                track.appearance.learn(
-                    yuv, track.box, covers[track], background.foreground_in(track.box, ROWS, COLUMNS)
-                )
-            changes.detected.append(track)
-        for match in sorted(spare):
-            box, score = boxes[match], float(found.scores[match])
-            if score >= START and self._is_new(box, score, background.size):
-                appearance = Appearance(yuv, box, background.foreground_in(box, ROWS, COLUMNS), self._settings.update)
-                track = Track(
-                    Motion(box, time, float(found.noise[match])),
-                    appearance,
-                    box,
-                    score,
-                    time,
-                    time,
-                    time,
-                    box,
-                    time,
-                    evidence=score,
-                )
+        matches = {match: self.tracks[at] for at, match, _ in associate(self.tracks, time, found, stripes)}
+        for track in set(look.sought).difference(matches.values()):
+            track.miss()
+        for match in sorted(range(len(boxes)), key=lambda match: match not in matches):
+            box, score = boxes[match], scores[match]
+            if match in matches:
+                track = matches[match]
+                track.motion.correct(time, box, noise[match] * (1 + track.hidden))
+                box = track.motion.box_at(time)
+                foreground = background.foreground_in(box, ROWS, COLUMNS)
+                if score > LEARN:
+                    track.appearance.learn(yuv, box, covers[track], foreground)
+            elif score >= START and self._is_new(box, score, background.size):
+                foreground = background.foreground_in(box, ROWS, COLUMNS)
+                appearance = Appearance(yuv, box, foreground, self._settings.update)
+                track = Track(Motion(box, time, noise[match]), appearance, box, box, time, time, time)
                 self.tracks.append(track)
-                changes.detected.append(track)
-        for track in changes.detected:
-            if not track.name and track.evidence >= CONFIRM:
+            else:
+                continue
+            track.hit(time, score, foreground.mean() > 0.15 or time - background.relit_at < 0.2)
+            changes.detected.append(track)
+            if not track.name and track.evidence >= CONFIRMED:
                 self.counts["tracks_started"] += 1
                 track.name = f"{self._run}-{self.counts['tracks_started']}"
                 changes.started.append(track)
@@ -202,31 +198,15 @@ class Tracker:
             return False
         others = np.array([track.box for track in self.tracks if not track.misses]).reshape(-1, 4)
         shared = intersections(boxes, others)[0] / np.minimum(areas(others), areas(boxes))
-        return score > 0.7 or not (shared > DUPLICATE).any()
+        return score > SURE or not (shared > DUPLICATE).any()
 
     def _retire(self, time: float, size: tuple[int, int], changes: Changes) -> None:
         kept = []
         for track in self.tracks:
-            left, top, right, bottom = track.box
-            inside = max(min(right, size[0]) - max(left, 0), 0) * max(min(bottom, size[1]) - max(top, 0), 0)
-            inside /= (right - left) * (bottom - top)
-            unseen_s, undetected_s = time - track.seen_at, time - track.detected_at
-            occluded = unseen_s > 0 and (track.misses > 0 or track.hidden > 0.5)
-            self.counts["occlusions"] += occluded and not track.occluded
-            track.occluded = occluded
-            if track.hidden > 0.4:
-                track.shown = (
-                    not track.misses or undetected_s < HIDDEN_S or (unseen_s < COAST_S and undetected_s < 2 * HIDDEN_S)
-                )
-            else:
-                track.shown = not track.misses or (unseen_s < COAST_S and undetected_s < UNCONFIRMED_S and inside > 0.9)
-            reason: EndReason | None = None
-            if (inside < INSIDE and undetected_s > 0) or (inside < 0.8 and track.misses > 1):
-                reason = "left"
-            elif track.misses > 1 and (not track.name or unseen_s > LOST_S or undetected_s > UNDETECTED_S):
-                reason = "lost"
-            if reason is None:
+            was_occluded = track.occluded
+            if (reason := track.review(time, size)) is None:
                 kept.append(track)
+                self.counts["occlusions"] += track.occluded and not was_occluded
             elif track.name:
                 changes.ended.append((track, reason))
         self.tracks = kept
