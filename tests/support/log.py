@@ -6,7 +6,6 @@ from importlib.resources import files
 from jsonschema import Draft202012Validator
 
 from passerby.messages import Event
-from support.sites import faults_in
 
 BOX = [0.1, 0.2, 0.3, 0.8]
 
@@ -34,8 +33,15 @@ def visit(track, identity, start, end, camera="door", came_from=None):
 
 
 def check_log(events):
-    """What holds for every whole log of a stopped site: the schema, no gaps, and an end for every start."""
+    """What holds for every whole log of a stopped site: the schema, no gaps, an end for every start, no id reused."""
     validator = Draft202012Validator(json.loads((files("passerby_workers") / "events.schema.json").read_text()))
     for event in events:
         validator.validate(event)
-    assert faults_in(events) == []
+    assert [int(event["sequence"]) for event in events] == list(range(1, len(events) + 1))
+    started, ended = (
+        sorted(event["data"]["track"] for event in events if event["type"] == f"passerby.track.{kind}")
+        for kind in ("started", "ended")
+    )
+    assert started == ended == sorted(set(started))
+    new = [event["subject"] for event in events if event["type"] == "passerby.identity.new"]
+    assert len(new) == len(set(new))
