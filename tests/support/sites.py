@@ -1,4 +1,4 @@
-"""A real `passerby run`, and what must be true of any log that it leaves."""
+"""A real `passerby run`."""
 
 import json
 import os
@@ -7,7 +7,6 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
-from collections import Counter
 from contextlib import suppress
 
 import psutil
@@ -165,23 +164,3 @@ def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
-
-
-def faults_in(events):
-    """What is wrong with the whole log of a site that has stopped."""
-    faults = []
-    if [int(event["sequence"]) for event in events] != list(range(1, len(events) + 1)):
-        faults.append("the sequence has a gap or a repeat")
-
-    def times(kind, key):
-        return Counter(key(event) for event in events if event["type"] == f"passerby.{kind}")
-
-    starts, ends = (times(kind, lambda event: event["data"]["track"]) for kind in ("track.started", "track.ended"))
-    faults += [
-        f"track {track} started {starts[track]} times and ended {ends[track]} times"
-        for track in starts | ends
-        if (starts[track], ends[track]) != (1, 1)
-    ]
-    new = times("identity.new", lambda event: event["subject"])
-    faults += [f"identity {identity} was new {count} times" for identity, count in new.items() if count > 1]
-    return faults

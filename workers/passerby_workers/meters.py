@@ -57,6 +57,8 @@ SERIES = {
     "load_ratio": Series("gauge", "Work wanted over what this host can do. Above 1 is overload."),
     "link_backlog": Series("gauge", "Messages sent on the reliable link and not yet committed."),
     "link_resends": Series("counter", "Times that the reliable link went back over a loss."),
+    "output_backlog": Series("gauge", "Events in the log that an output has not delivered yet.", "output"),
+    "output_failures": Series("counter", "Attempts at delivery that failed.", "output"),
     "malformed_messages": Series("counter", "Messages dropped as malformed."),
     "reloads": Series("counter", "Changes of config, by result.", "result"),
 }

@@ -1,5 +1,6 @@
 """Which processes a config calls for. Pure: the supervisor compares this with what is running."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,8 @@ from passerby_workers.config.model import Config
 
 HostPart = Literal["all", "edge", "hub"]
 
+# A tracker costs about as much memory as 30 cameras, so a few share one before another core is brought in.
+CAMERAS_PER_TRACKER = 4
 TRACKERS_PER_FEATURES = 4
 EMBEDDING_MODEL = "reid-0287"
 
@@ -89,8 +92,10 @@ def after_features(host: Host) -> str:
 
 
 def _share_out(cameras: tuple[str, ...], cores: int, running: Mapping[str, Job]) -> dict[str, tuple[str, ...]]:
-    shares: dict[str, list[str]] = {f"track-{number}": [] for number in range(cores)}
-    placed = {camera: name for name in shares if name in running for camera in running[name].cameras}
+    trackers = min(cores, math.ceil(len(cameras) / CAMERAS_PER_TRACKER))
+    shares: dict[str, list[str]] = {f"track-{number}": [] for number in range(trackers)}
+    placed = {camera: name for name, job in running.items() if job.role == "track" for camera in job.cameras}
     for camera in sorted(cameras, key=lambda camera: camera not in placed):
-        shares[placed.get(camera) or min(shares, key=lambda name: len(shares[name]))].append(camera)
+        name = placed.get(camera) or min(shares, key=lambda name: len(shares[name]))
+        shares.setdefault(name, []).append(camera)
     return {name: tuple(share) for name, share in shares.items() if share}

@@ -86,6 +86,7 @@ class Worker(Loop):
         self.meters.count("malformed_messages", by=0)
         import_module(f"passerby_workers.roles.{self._role}").start(self)
         # What was loaded stays for good. Left to the collector, it is walked again and again in pauses of 50 ms.
+        gc.collect()
         gc.freeze()
         self.on_signal(signal.SIGTERM, self.stopping.set)
         self.on_signal(signal.SIGINT, self.stopping.set)

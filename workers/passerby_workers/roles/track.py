@@ -53,7 +53,7 @@ class Tracking:
 
     def reconcile(self) -> None:
         for camera in self._views.keys() - self._worker.cameras:
-            self._close(camera, "removed")
+            self._pass_on(self._views.pop(camera).stage.close())
         for camera in self._worker.cameras:
             if view := self._views.get(camera):
                 view.stage.set_places(self._worker.config.cameras[camera])
@@ -71,7 +71,7 @@ class Tracking:
                 view.known = 0.0
             if silent_s > ASK_AGAIN_S:
                 self._request(camera)
-        if len(self._sender) < BACKLOG_WITHOUT_FRAMES:
+        if len(self._sender) < BACKLOG_WITHOUT_SHOTS and not self._worker.stopping.is_set():
             self._sender.send([Tick(now)])
         elapsed_s, self._busy_since = time.monotonic() - self._busy_since, time.monotonic()
         busy, self._busy_s = min(self._busy_s / elapsed_s, 1.0), 0.0
@@ -87,8 +87,9 @@ class Tracking:
                 meters.set(series, int(view.stage.counts[count]), camera)
 
     def finish(self) -> None:
-        for camera in list(self._views):
-            self._close(camera, "stopped")
+        for camera, view in self._views.items():
+            self._pass_on([*view.stage.close(), CameraOffline(camera, self._worker.clock.now(), "stopped")])
+        self._views.clear()
         self._worker.run_until(lambda: not self._sender, HAND_OVER_S)
 
     def _request(self, camera: str) -> None:
@@ -125,10 +126,6 @@ class Tracking:
         elif not view.online:
             view.time = state.time
         self._pass_on(view.stage.handle(state))
-
-    def _close(self, camera: str, reason: str) -> None:
-        ends = self._views.pop(camera).stage.close()
-        self._pass_on([*ends, CameraOffline(camera, self._worker.clock.now(), reason)])
 
     def _pass_on(self, messages: Iterable[Message]) -> None:
         for message in messages:
