@@ -1,0 +1,1 @@
+"""Many hosts: the bridges that carry an edge's messages to the hub over NATS JetStream."""
