@@ -38,6 +38,10 @@ ROLES = {
     "track": Role(("all", "edge"), lambda config: (config.detector, config.tracking, config.device)),
     "ingest": Role(("all", "edge"), lambda config: config.decoding),
     "features": Role(("all", "edge"), lambda config: (config.features, config.device)),
+    # These go before the matcher, which stores their cursors.
+    "web": Role(("all", "hub"), lambda config: config.web, lambda config: config.web.enabled),
+    "mqtt": Role(("all", "hub"), lambda config: config.mqtt, lambda config: config.mqtt),
+    "webhook": Role(("all", "hub"), lambda config: config.webhooks, lambda config: config.webhooks),
     "match": Role(("all", "hub"), lambda config: (config.matching, config.retention, config.events)),
 }
 

@@ -1,0 +1,1 @@
+"""Sending the event log to other systems, each from a stored cursor."""

@@ -1,0 +1,77 @@
+"""An output's place in the event log, and its patience with a receiver that is down."""
+
+import logging
+import random
+import time
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from passerby.errors import InputError
+from passerby_workers import control
+from passerby_workers.events import Body
+from passerby_workers.store import Reader
+
+log = logging.getLogger(__name__)
+
+IDLE_S = 0.05
+SAVE_EVERY_S = 1.0
+FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 10.0
+
+
+class Cursor:
+    """Events are read again for each attempt and never queued, so one that was erased meanwhile goes out redacted."""
+
+    def __init__(self, data_dir: Path, name: str, stopping: Event) -> None:
+        self.name, self.stopping = name, stopping
+        self.reader = Reader(data_dir)
+        self.error: str | None = None
+        self.failures = 0
+        self._data_dir = data_dir
+        self._head = self.reader.head
+        self._saved = self.reader.cursors("output").get(name)
+        self._position = self._head if self._saved is None else self._saved
+        self._next_save = 0.0
+        self._retry_s = FIRST_RETRY_S
+
+    def pending(self, limit: int) -> list[Body]:
+        if time.monotonic() >= self._next_save:
+            self.save()
+        self._head = self.reader.head
+        return self.reader.events(self._position, limit) if self._position < self._head else []
+
+    def advance(self, delivered: Body) -> None:
+        self._position = int(delivered["sequence"])
+
+    def save(self) -> None:
+        """While the matcher restarts this fails, and the worst that follows is an event sent twice."""
+        if self._saved != (position := self._position):
+            with suppress(InputError):
+                request = {"do": "delivered", "output": self.name, "sequence": position}
+                control.ask(self._data_dir, "match", request, timeout_s=2)
+                self._saved = position
+        self._next_save = time.monotonic() + SAVE_EVERY_S
+
+    def close(self) -> None:
+        self.save()
+        self.reader.close()
+
+    def succeeded(self) -> None:
+        if self.error:
+            log.info("an output is delivering again", extra={"output": self.name})
+        self.error, self._retry_s = None, FIRST_RETRY_S
+
+    def failed(self, cause: str) -> None:
+        """Returns when it is time to try again."""
+        if cause != self.error:
+            log.warning("an output cannot deliver, and will keep trying", extra={"output": self.name, "error": cause})
+        self.error = cause
+        self.failures += 1
+        self.save()
+        self._head = self.reader.head
+        self.stopping.wait(self._retry_s * random.uniform(0.7, 1))
+        self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
+
+    def state(self) -> dict[str, Any]:
+        return {"delivered": self._position, "backlog": max(self._head - self._position, 0), "error": self.error}

@@ -1,0 +1,12 @@
+"""The process that posts to webhooks. Each has its own thread, so a slow receiver holds up no other."""
+
+from functools import partial
+
+from passerby_workers.outputs.running import run_output
+from passerby_workers.outputs.webhook import deliver
+from passerby_workers.worker import Worker
+
+
+def start(worker: Worker) -> None:
+    for name, hook in worker.config.webhooks.items():
+        run_output(worker, f"webhook:{name}", partial(deliver, hook))

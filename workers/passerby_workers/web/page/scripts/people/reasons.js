@@ -1,0 +1,50 @@
+// Why the matcher, or an operator, gave a visit to a person.
+
+import { h } from "../dom.js";
+import { duration } from "../format.js";
+
+const CAUSES = {
+  appearance: "they look alike",
+  continuity: "one track carried on where the other stopped",
+  unlike: "nobody known looks like them",
+  unsure: "no match was clear enough",
+  slid: "the track slid from one person to another",
+  together: "both were in one picture at once",
+  travel: "nobody could have travelled that fast",
+  operator: "an operator said so",
+};
+const EVIDENCE = { appearance: "Looks", travel: "Travel time", continuity: "Position" };
+
+const because = (cause) => (cause ? `, because ${CAUSES[cause] ?? cause}` : "");
+
+function headline({ type, data }) {
+  const cause = because(data.reasons?.cause);
+  if (type === "passerby.identity.new") return `First seen here, as a new person${cause}.`;
+  if (type === "passerby.identity.split") return `Moved here from person ${data.previous}${cause}.`;
+  const gap = data.transit_s > 0 ? ` after ${duration(data.transit_s)}` : ", which saw them at the same time";
+  return ["Linked from ", h("b", {}, data.from.camera), gap, cause, "."];
+}
+
+function fact(name, value, title) {
+  return h("li", { title }, h("span", {}, name), " ", value);
+}
+
+function runnerUp(rival) {
+  if (rival?.distance == null) return "none";
+  return `${rival.distance.toFixed(2)}${rival.veto ? ", ruled out" : ""}`;
+}
+
+export function reasonsFor(link) {
+  if (!link) return h("p.muted", {}, "The event that explains this visit has expired.");
+  const { distance, runner_up: rival, reasons = {} } = link.data;
+  const weights = Object.entries(EVIDENCE).filter(([key]) => reasons[key]);
+  const facts = [
+    distance != null && fact("Distance", distance.toFixed(2), "From 0, identical, to 2. Not a probability."),
+    (distance != null || rival) && fact("Next best", runnerUp(rival), "The distance to the next candidate."),
+    weights.map(([key, name]) => {
+      const weight = h(reasons[key] > 0 ? "b.good" : "b.bad", {}, `${reasons[key] > 0 ? "+" : "−"}${Math.abs(reasons[key]).toFixed(1)}`);
+      return fact(name, weight, "Evidence for (+) or against (−) this link.");
+    }),
+  ];
+  return [h("p", {}, headline(link)), h("ul.evidence", {}, facts.map((each) => each || null))];
+}

@@ -1,0 +1,71 @@
+import { get, poll, send } from "../api.js";
+import { button, empty, h, put, refill } from "../dom.js";
+import { counted, moment } from "../format.js";
+import { errorRates } from "./error-rates.js";
+import { showJourney } from "./journey.js";
+import { portrait } from "./portrait.js";
+
+const PAGE = 40;
+
+function row({ identity, track, start, thumbnail }, current, title, ...lines) {
+  const link = { href: `#/people/${identity}`, "aria-current": identity === current && "true", "data-key": identity };
+  const text = h("span.text", {}, h("strong", {}, `Person ${identity}`, title), lines.map((line) => h("small", {}, line)));
+  return h("li", {}, h("a", link, portrait(identity, thumbnail && { track, start }), text));
+}
+
+function personRow(person, current) {
+  const here = person.present && h("span.badge.good", {}, "In view");
+  const when = `${moment(person.last_seen)} · ${counted(person.visits, "visit")}`;
+  return row(person, current, here, person.cameras.join(" · "), when);
+}
+
+function matchRow(match) {
+  return row(match, null, null, `Distance ${match.distance.toFixed(2)}`, `${match.camera} · ${moment(match.start)}`);
+}
+
+export async function showPeople(root, { signal, detail, mayChange }) {
+  const current = Number(detail) || null;
+  const list = h("ul.roster");
+  const paging = h("div.actions");
+  const pane = h("div.pane");
+  const pages = [];
+  let matches = null;
+  let shown = "";
+
+  async function refresh() {
+    const people = matches ?? (await get("identities", { limit: PAGE, before: pages.at(-1) }));
+    if (shown === (shown = JSON.stringify([people, pages]))) return;
+    const rows = people.map((person) => (matches ? matchRow(person) : personRow(person, current)));
+    refill(list, rows.length ? rows : h("li", {}, empty(matches ? "No visit to compare with." : "Nobody seen yet.")));
+    const turn = (label, change) => button("plain", label, () => (change(), refresh()), { "data-key": label });
+    refill(
+      paging,
+      matches && turn("Show everyone", () => (matches = null)),
+      !matches && pages.length > 0 && turn("Newer", () => pages.pop()),
+      !matches && people.length === PAGE && turn("Older", () => pages.push(people.at(-1).identity)),
+    );
+  }
+
+  async function search({ target }) {
+    const [picture] = target.files;
+    if (!picture) return;
+    finder.disabled = true;
+    try {
+      matches = (await send("POST", "search", picture)).filter((match) => match.identity);
+    } finally {
+      finder.disabled = false;
+      target.value = "";
+    }
+    await refresh();
+  }
+
+  const file = h("input", { type: "file", accept: "image/*", hidden: true, onchange: search });
+  const finder = button("plain", "Find by picture", () => file.click());
+  const visits = h("a.button.plain", { href: "api/visits.csv", download: true }, "Visits as CSV");
+  const heading = h("div.heading", {}, h("h1", {}, "People"), h("div.actions", {}, finder, file, visits));
+  root.classList.toggle("chosen", current !== null);
+  put(root, heading, h("section.card.list", { "aria-label": "People" }, list, paging), pane);
+  await poll(2, signal, refresh);
+  if (current) return showJourney(pane, current, { signal, mayChange });
+  put(pane, await errorRates());
+}

@@ -1,0 +1,68 @@
+import { ApiError, send } from "../api.js";
+import { button, field, h, put } from "../dom.js";
+import { sentence } from "../format.js";
+
+function report({ jpeg, codec, width, height, rate, bit_rate, advice }) {
+  const facts = [
+    ["Codec", codec],
+    ["Size", `${width} × ${height}`],
+    ["Frames a second", rate.toFixed(1)],
+    ["Bit rate", `${Math.round(bit_rate / 1000).toLocaleString()} kbit/s`],
+  ];
+  const pairs = h("dl.pairs", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  const picture = h("img", { src: `data:image/jpeg;base64,${jpeg}`, alt: "What the camera sees" });
+  return h("div.report", {}, picture, h("div", {}, pairs, advice.map((text) => h("p.muted", {}, text))));
+}
+
+/** For a new camera, `camera` is null. `save` gets only what was changed. */
+export function cameraForm(camera, save, ...moreActions) {
+  const outcome = h("div", { "aria-live": "polite" });
+  const typed = () => Object.fromEntries(new FormData(form));
+  let saved = { url: camera?.url, username: camera?.username ?? "", password: "" };
+
+  async function attempt(waiting, action) {
+    if (!form.reportValidity() || form.ariaBusy) return;
+    form.ariaBusy = "true";
+    put(outcome, h("p.muted", {}, waiting));
+    try {
+      put(outcome, await action());
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      put(outcome, h("p.problem", {}, sentence(error.message)));
+    } finally {
+      form.ariaBusy = null;
+    }
+  }
+
+  const probe = async () => {
+    const { url, username, password } = typed();
+    return report(await send("POST", "probe", { url, username, password }));
+  };
+  const submit = async () => {
+    const values = typed();
+    await save(Object.fromEntries(Object.entries(values).filter(([key, value]) => value !== saved[key])));
+    saved = { ...values, password: "" };
+    form.elements.password.value = "";
+  };
+  const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+  const url = { name: "url", required: true, value: camera?.url, placeholder: "rtsp://192.0.2.10/sub", ...plain };
+  const password = { name: "password", type: "password", autocomplete: "new-password" };
+  const passwordHint = camera?.has_password ? "One is stored. Type it again to probe, or to change the address." : null;
+  const form = h(
+    "form.connection",
+    { onsubmit: (event) => (event.preventDefault(), attempt("Saving…", submit)) },
+    !camera && field("Name", { name: "name", required: true, maxlength: 100, ...plain }, "It appears in every event."),
+    field("Address", url, "The camera's small sub-stream is usually enough."),
+    field("User name", { name: "username", value: camera?.username, ...plain }),
+    field("Password", password, passwordHint),
+    h(
+      "div.actions",
+      {},
+      h("button.primary", {}, camera ? "Save connection" : "Add camera"),
+      button("plain", "Probe", () => attempt("Connecting…", probe)),
+      moreActions,
+    ),
+    outcome,
+  );
+  return form;
+}

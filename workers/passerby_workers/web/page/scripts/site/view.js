@@ -1,0 +1,94 @@
+import { get, poll } from "../api.js";
+import { button, card, empty, h, put, refill, table } from "../dom.js";
+import { duration } from "../format.js";
+import { barChart, sum } from "./chart.js";
+import { cameraGraph } from "./graph.js";
+
+const PERIODS = [
+  { name: "Hour", steps: 60, step_s: 60 },
+  { name: "Day", steps: 48, step_s: 1800 },
+  { name: "Week", steps: 56, step_s: 3 * 3600 },
+  { name: "Month", steps: 60, step_s: 12 * 3600 },
+];
+let period = PERIODS[0];
+
+const figure = (label, value) => h("div.card.figure", {}, h("span", {}, label), h("strong", {}, value.toLocaleString()));
+
+function linkTable(links) {
+  if (!links.length) return empty("No link has been learned yet. One appears once a few people have walked it.");
+  const row = ({ between: [a, b], trips, typical_s, overlap, declared }) => [
+    [`${a} ↔ ${b} `, declared && h("span.badge", {}, "Declared")],
+    String(trips[0]),
+    String(trips[1]),
+    overlap ? "Overlap" : typical_s == null ? "–" : duration(typical_s),
+  ];
+  return table(["Cameras", "There", "Back", "Travel"], links.map(row));
+}
+
+function placeCards({ name, lines, zones, occupancy }, series, times) {
+  const titled = (place, facts, ...charts) => card([place, h("small", {}, name)], h("p.muted", {}, facts), charts);
+  const lineCard = (place) => {
+    const [inward, outward] = ["in", "out"].map((direction) => series({ camera: name, place, direction }));
+    const bars = [{ name: "In", values: inward }, { name: "Out", values: outward }];
+    return titled(place, `${sum(inward)} in · ${sum(outward)} out`, barChart(times, bars));
+  };
+  const zoneCard = (place) => {
+    const entries = series({ camera: name, place, type: "zone.entered" });
+    const [exits, seconds] = ["total", "seconds"].map((key) => series({ camera: name, place, type: "zone.left" }, key));
+    const dwell = seconds.map((total, index) => total / (exits[index] || 1));
+    const mean = sum(exits) ? ` · ${duration(sum(seconds) / sum(exits))} mean dwell` : "";
+    return titled(
+      place,
+      `${occupancy[place]} now · ${sum(entries)} entered${mean}`,
+      barChart(times, [{ name: "Entries", values: entries }]),
+      barChart(times, [{ name: "Mean dwell", values: dwell }], duration),
+    );
+  };
+  return [...Object.keys(lines).map(lineCard), ...Object.keys(zones).map(zoneCard)];
+}
+
+export async function showSite(root, { signal }) {
+  const choices = h("div.segments", { role: "group", "aria-label": "Period" });
+  const [figures, graph, links, charts] = [h("div.figures"), h("div"), h("div"), h("div.charts")];
+  const heading = h("div.heading", {}, h("h1", {}, "Site"), choices);
+  put(root, heading, figures, h("div.halves", {}, card("Camera graph", graph), card("Flows and travel times", links)), charts);
+
+  async function refresh() {
+    const asked = period;
+    const step = 1000 * asked.step_s;
+    const first = (Math.floor(Date.now() / step) - asked.steps + 1) * step;
+    const times = Array.from({ length: asked.steps }, (_, index) => first + index * step);
+    const query = { since: new Date(first).toISOString(), step_s: asked.step_s };
+    const [cameras, topology, tallies] = await Promise.all([get("cameras"), get("topology"), get("counts", query)]);
+    if (asked !== period) return;
+
+    const series = (filter, key = "total") => {
+      const [values, wanted] = [times.map(() => 0), Object.entries(filter)];
+      for (const tally of tallies.filter((each) => wanted.every(([name, value]) => each[name] === value))) {
+        values[Math.min((Date.parse(tally.start) - first) / step, asked.steps - 1)] += tally[key];
+      }
+      return values;
+    };
+    const [people, handOffs, crossings] = ["identity.new", "identity.moved", "line.crossed"].map((type) => series({ type }));
+    const choice = (each) => {
+      const attributes = { "aria-pressed": String(each === period), "data-key": each.name };
+      return button("segment", each.name, () => ((period = each), refresh()), attributes);
+    };
+    refill(choices, PERIODS.map(choice));
+    put(
+      figures,
+      figure("New people", sum(people)),
+      figure("Seen again", sum(handOffs)),
+      figure("Line crossings", sum(crossings)),
+      figure("Cameras online", `${cameras.filter((camera) => camera.online).length} of ${cameras.length}`),
+    );
+    put(graph, cameraGraph(cameras, topology.links, graph.clientWidth));
+    if (!links.contains(document.activeElement)) put(links, linkTable(topology.links));
+    const places = cameras.flatMap((camera) => placeCards(camera, series, times));
+    const hint = card("Counts and dwell", empty(h("a", { href: "#/setup" }, "Draw a line or a zone"), " to count here."));
+    const bars = [{ name: "New", values: people }, { name: "Seen again", values: handOffs }];
+    put(charts, card("People", h("p.muted", {}, "On all cameras"), barChart(times, bars)), places.length ? places : hint);
+  }
+
+  await poll(3, signal, refresh);
+}

@@ -1,0 +1,80 @@
+"""Identities, their journeys, and an operator's corrections."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, HTTPException, Path, Query, Request
+from starlette.concurrency import run_in_threadpool
+
+from passerby_workers.store import Reader
+from passerby_workers.store.reader import LARGEST_INTEGER
+from passerby_workers.web.site import Site, TheLog, TheSite
+
+router = APIRouter(tags=["People"])
+
+Identity = Annotated[int, Path(ge=1, le=LARGEST_INTEGER)]
+PICTURE_BODY = {"requestBody": {"required": True, "content": {"image/jpeg": {}, "image/png": {}}}}
+
+
+@router.get("/identities")
+def identities(
+    log: TheLog,
+    before: Annotated[int | None, Query(ge=1, description="The last identity of the previous page.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+) -> list[dict[str, Any]]:
+    """A summary of each identity, newest first."""
+    found = log.identities(before, limit)
+    return [person | {"thumbnail": log.thumbnail(person["track"]) is not None} for person in found]
+
+
+def _known(log: Reader, identity: int) -> int:
+    if not any(log.visits(identity=identity)):
+        raise HTTPException(404, f"no stored visit has identity {identity}")
+    return log.resolve(identity)
+
+
+@router.get("/identities/{identity}")
+def journey(identity: Identity, log: TheLog) -> dict[str, Any]:
+    """Every visit in order, each with the event that linked it and any verdict. A merged number still resolves."""
+    identity = _known(log, identity)
+    return {"identity": identity, "merged": log.aliases(identity), "visits": log.journey(identity)}
+
+
+@router.post("/identities/{identity}/merge")
+def merge(
+    identity: Identity, into: Annotated[int, Body(embed=True, ge=1, le=LARGEST_INTEGER)], site: TheSite, log: TheLog
+) -> dict[str, Any]:
+    """Say that two identities are one person. Returns the `identity` that remains."""
+    return site.ask("match", "merge", identity=_known(log, identity), into=_known(log, into))
+
+
+@router.delete("/identities/{identity}")
+def erase(identity: Identity, site: TheSite, log: TheLog) -> dict[str, Any]:
+    """Remove a person from everything that is stored, for good. Returns the receipt."""
+    return site.ask("match", "erase", identity=_known(log, identity))
+
+
+@router.post("/tracks/{track:path}/confirm")
+def confirm(track: str, site: TheSite) -> dict[str, Any]:
+    """Count the link that gave this track its identity as right."""
+    return site.ask("match", "confirm", track=track)
+
+
+@router.post("/tracks/{track:path}/split")
+def split(track: str, site: TheSite) -> dict[str, Any]:
+    """Give this track a new `identity`, and count its link as wrong."""
+    return site.ask("match", "split", track=track)
+
+
+@router.post("/search", openapi_extra=PICTURE_BODY)
+async def search(
+    request: Request, site: TheSite, limit: Annotated[int, Query(ge=1, le=100)] = 10
+) -> list[dict[str, Any]]:
+    """The visits that look most like the body, a picture of one person. The picture is not kept."""
+    return await run_in_threadpool(_search, site, await request.body(), limit)
+
+
+def _search(site: Site, picture: bytes, limit: int) -> list[dict[str, Any]]:
+    from passerby_workers.search import search_picture  # the networks are large, and most servers never search
+
+    with site.searching:
+        return search_picture(site.config, picture, limit)
