@@ -17,9 +17,6 @@ from passerby.tracking.warming import warm_kernels
 from passerby_workers.adapters.models import model_path
 from passerby_workers.config.model import Config
 
-COMMON_PICTURES = ((1280, 720), (640, 480))
-"""Whole-picture inputs for these shapes are compiled at start-up, and for others on their first frame."""
-
 
 class TrackStages:
     def __init__(self, config: Config) -> None:
@@ -41,9 +38,6 @@ class TrackStages:
         # Imported here, so that the motion detector does not pay for loading OpenVINO.
         from passerby_workers.adapters.detectors import NetworkDetector
 
-        settings, side = self._config.detector, self._preset.sweep_side
+        settings = self._config.detector
         path = settings.model if isinstance(settings.model, Path) else model_path(settings.model)
-        detector = NetworkDetector(path, settings, self._config.device)
-        wholes = [mosaic.whole(picture, (side, side), cut=True)[:2] for picture in COMMON_PICTURES]
-        detector.warm(mosaic.strip_sizes(self._preset.strip_height) + wholes)
-        return detector
+        return NetworkDetector(path, settings, self._config.device, mosaic.strip_sizes(self._preset.strip_height))

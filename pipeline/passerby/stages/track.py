@@ -69,7 +69,7 @@ class TrackStage:
         time = self._time = max(frame.time, self._time)
         self._size = size_of(frame.yuv)
         self.counts["frames"] += 1
-        started, ended, detected = self._tracker.update(frame.yuv, time)
+        started, ended, detected, doubtful = self._tracker.update(frame.yuv, time)
         messages = [message for track, reason in ended for message in self._end(track, reason)]
         messages += [TrackStarted(camera, time, track.name, self._fractions(track.box)) for track in started]
         tracks = [track for track in self._tracker.tracks if track.name]
@@ -82,7 +82,9 @@ class TrackStage:
             messages.append(Presence(camera, time, targets))
         shown = tuple(target for target, track in zip(targets, tracks, strict=True) if track.shown)
         if detected and not frame.damaged:
-            messages += self._shots.choose(frame, shown, {track.name for track in detected})
+            messages += self._shots.choose(
+                frame, shown, {track.name for track in detected}, {track.name for track in doubtful}
+            )
         messages += self._places.update(camera, time, shown)
         messages.append(Sightings(camera, time, frame.number, shown))
         return messages

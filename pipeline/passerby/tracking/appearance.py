@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+import cv2
 import numpy as np
 
 from passerby.boxes import Boxes
@@ -18,12 +19,14 @@ NO_COVERS = np.empty((0, 4))
 
 RATE = 0.35
 PULL = 0.15
-MIN_VISIBLE = 0.3
+SCALE_STEP = 0.06
 FREEZE = 2.5
 BACK = 0.5
 
 _down, _across = (np.abs(np.linspace(-1, 1, 2 * cells + 1)[1::2]) for cells in (ROWS, COLUMNS))
 CENTRE_WEIGHTS = np.outer(1 - 0.6 * _down**4, np.exp(-1.5 * _across**2)).astype(np.float32)
+_CORE = CENTRE_WEIGHTS**2
+_EVERYWHERE = np.ones_like(CENTRE_WEIGHTS)
 
 
 class Found(NamedTuple):
@@ -49,7 +52,7 @@ def view_of(yuv: Pixels, box: Box) -> View:
 
 def stripes_of(terms: Floats) -> Floats:
     """The terms in horizontal stripes, which change little as a person turns or steps."""
-    return search.block_means(terms, CENTRE_WEIGHTS * CENTRE_WEIGHTS, STRIPES, 1).ravel()
+    return search.block_means(terms, _CORE, STRIPES, 1).ravel()
 
 
 class Appearance:
@@ -72,41 +75,32 @@ class Appearance:
 
     def search(self, yuv: Pixels, box: Box, reach: tuple[float, float], covers: Boxes = NO_COVERS) -> Found:
         """Look up to `reach` pixels across and down from `box`, leaving out what lies behind `covers`."""
-        width, height = size_of(yuv)
-        weights, visible = self._weights, 1.0
-        if len(covers) or box[0] < 0 or box[1] < 0 or box[2] > width or box[3] > height:
-            weights = search.uncovered(weights, box, covers, width, height)
-            if (visible := float(weights.sum() / self._weights.sum())) < MIN_VISIBLE:
-                return Found(box, 0, 1, visible)
-        step_x, step_y = (box[2] - box[0]) / COLUMNS, (box[3] - box[1]) / ROWS
-        across, down = min(max(round(reach[0] / step_x), 4), 18), min(max(round(reach[1] / step_y), 2), 6)
-        costs = search.scan(yuv, box, across, down, self._model, weights, TABLES)
-        dx, dy, cost, confidence = search.lowest(costs, PULL)
-        dx, dy = dx * step_x, dy * step_y
-        self._cost = cost
+        box, cost, confidence, visible = search.find(
+            yuv, box, reach, covers, self._model, self._weights, TABLES, PULL, SCALE_STEP
+        )
+        if not confidence:
+            return Found(box, 0, 1, visible)
         strangeness = cost / self._usual if self._usual else 1.0
         if not self._usual:
             self._usual = cost + 0.01
-        elif strangeness < 2:
-            self._usual += 0.15 * (cost + 0.01 - self._usual)
-        return Found((box[0] + dx, box[1] + dy, box[2] + dx, box[3] + dy), confidence, strangeness, visible)
+        else:
+            self._usual += (0.15 if strangeness < 2 else 0.02) * (cost + 0.01 - self._usual)
+        return Found(box, confidence, strangeness, visible)
 
     def learn(self, yuv: Pixels, box: Box, covers: Boxes = NO_COVERS, foreground: Floats | None = None) -> None:
         """Move the model towards a confirmed box. Covered cells, and blocks unlike the rest, stay frozen."""
         seen = view_of(yuv, box).terms
-        clear = search.uncovered(np.ones((ROWS, COLUMNS), np.float32), box, covers, *size_of(yuv))
-        costs = search.block_means(search.cell_costs(seen, self._model)[..., None], self._weights, *BLOCKS)[..., 0]
-        typical = sorted(costs.ravel().tolist())[costs.size // 2]
-        clear *= (costs < FREEZE * typical + 0.02).repeat(ROWS // BLOCKS[0], 0).repeat(COLUMNS // BLOCKS[1], 1)
+        clear = search.uncovered(_EVERYWHERE, box, covers, *size_of(yuv))
+        rates = search.learning_rates(seen, self._model, self._weights, clear, BLOCKS, FREEZE)
         self._lessons += 1
         rate = max(RATE, 1 / self._lessons)
-        self._model = running_mean(self._model, seen, rate * clear[..., None]).astype(np.float32)
+        self._model = running_mean(self._model, seen, rate * rates)
         self.stripes = stripes_of(self._model)
         if not len(covers):
             self._weigh(foreground, rate)
 
     def _weigh(self, foreground: Floats | None, rate: float) -> None:
         """Cells that usually show the scene behind the target count for less."""
-        if foreground is not None and foreground.mean() > 0.2:
+        if foreground is not None and cv2.countNonZero(foreground) > 0.2 * foreground.size:
             self._shape += rate * (foreground - self._shape)
             self._weights = CENTRE_WEIGHTS * (self._shape + np.float32(BACK))

@@ -6,16 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from passerby.boxes import overlaps
 from passerby.tracking.detection import Detections
 from passerby.tracking.motion import measure
 from passerby.tracking.track import Track
 
 BOX_ERROR = np.array([0.05, 0.05, 0.25, 0.1])
-GATE = 9.0
-LOOKS = 12.0
+GATE = 6.5
+LOOKS = 7.0
 WEAK = 3.0
 UNNAMED = 1.5
 TAIL = 4.0
+OVERLAP = 2.0
 
 
 def associate(
@@ -29,7 +31,8 @@ def associate(
     """
     if not tracks or not len(found.boxes):
         return []
-    expected, seen = measure(np.array([track.box for track in tracks])), measure(found.boxes)
+    boxes = np.array([track.box for track in tracks])
+    expected, seen = measure(boxes), measure(found.boxes)
     facts = np.array(
         [
             (*track.motion.spread_at(time), track.motion.size, time - track.detected_at, not track.name)
@@ -44,10 +47,12 @@ def associate(
     looks = (own**2).sum(axis=1)[:, None] + (stripes**2).sum(axis=1) - 2 * own @ stripes.T
     costs = position + LOOKS * np.sqrt(np.maximum(looks, 0) / 6) + WEAK * np.maximum(0.6 - found.scores, 0)
     costs += (0.5 * np.log(spreads[:, :2] / BOX_ERROR[:2] ** 2).sum(axis=1) + UNNAMED * facts[:, 4] - 3)[:, None]
+    costs += OVERLAP * (0.5 - overlaps(boxes, found.boxes))
     costs = np.minimum(costs, GATE)
     rows, columns = linear_sum_assignment(costs)
-    return [
-        (row, column, GATE - costs[row, column])
-        for row, column in zip(rows.tolist(), columns.tolist(), strict=True)
-        if costs[row, column] < GATE
-    ]
+    pairs = []
+    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+        if (cost := costs.item(row, column)) < GATE:
+            costs[row, column] = GATE
+            pairs.append((row, column, min(costs[:, column].tolist()) - cost))
+    return pairs

@@ -36,7 +36,7 @@ def layout_of(shape: tuple[int, ...], size: tuple[int, int]) -> Layout | None:
         return "ssd"
     if len(shape) == 3 and shape[1] == len(_cells(*size)) and shape[2] > 5:
         return "yolox"
-    if len(shape) == 3 and 4 < shape[1] < shape[2] and shape[2] >= len(_cells(*size)):
+    if len(shape) == 3 and 4 < shape[1] < shape[2] and shape[2] == len(_cells(*size)):
         return "yolov8"
     return None
 

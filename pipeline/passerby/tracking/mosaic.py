@@ -14,7 +14,7 @@ import numpy as np
 from passerby.messages import Box
 from passerby.pictures import Pixels, planes_of, to_bgr
 
-STRIP_WIDTHS = (0.75, 1.25, 2, 3, 4)
+STRIP_WIDTHS = (1, 2, 3, 4.3)
 """In strip heights. A network is compiled for each, as changing its input size costs as much as several crops."""
 PADDING = 114
 GAP = 4

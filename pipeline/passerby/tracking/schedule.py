@@ -21,6 +21,7 @@ LEAST_CELLS = 6
 BANDS = 8
 SIDE, END = 0.16, 0.14
 WELCOME = 0.3
+GLIMPSE = 0.5
 JOIN = 0.7
 PAUSE_S = 0.2
 LONGEST_PAUSE_S = 3.0
@@ -46,6 +47,7 @@ class Scheduler:
         self._heights = [0.0] * BANDS
         """How tall people are in each horizontal band of the picture, as a share of its height."""
         self._shape = (0, 0)
+        self._glimpses: list[Box] = []
         self.pixels = 0
 
     def look(self, yuv: Pixels, time: float, tracks: Sequence[Track], background: Background) -> Look | None:
@@ -58,7 +60,9 @@ class Scheduler:
         busy = self._stirred_at > self._swept_at
         sweep = time - self._swept_at >= (self._preset.sweep_s if busy else IDLE_SWEEP_S)
         stirs = self._unexplained(time, tracks, background) if time - self._looked_at >= 0.5 * PAUSE_S else []
-        if not (sweep or stirs or any(track.doubt >= 1 for track in tracks)) or not self._allowance.ask(time):
+        if not (
+            sweep or stirs or self._glimpses or any(track.doubt >= 1 for track in tracks)
+        ) or not self._allowance.ask(time):
             return None
         canvases = self._plan(time, tracks, stirs, background.size, sweep)
         pixels = sum(canvas.width * canvas.height for canvas in canvases)
@@ -67,6 +71,7 @@ class Scheduler:
         self._looked_at = time
         found = detect(self._detector, yuv, canvases)
         self._learn(time, found, stirs, background)
+        self._glimpses = _glimpses(found, tracks) if not self._glimpses else []
         return Look(found, [track for track in tracks if _shows(canvases, track.box, background.size)])
 
     def _plan(
@@ -81,6 +86,7 @@ class Scheduler:
         due = [track for track in tracks if track.doubt >= JOIN]
         if not sweep:
             needed = [_around(track, time) for track in due] + [self._around_stir(stir, size) for stir in stirs]
+            needed += self._glimpses
             welcome = [_around(track, time) for track in tracks if WELCOME <= track.doubt < JOIN]
             strips = mosaic.strips(needed, welcome, size, preset.strip_height)
             if sum(strip.width * strip.height for strip in strips) < everything.width * everything.height:
@@ -133,6 +139,17 @@ def _around(track: Track, time: float) -> Box:
     across, down = size * (SIDE + min(1.5 * spread_x, 0.8)), size * (END + min(spread_y, 0.2))
     down += (size - (bottom - top)) / 4
     return left - across, top - down, right + across, bottom + down
+
+
+def _glimpses(found: Detections, tracks: Sequence[Track]) -> list[Box]:
+    """Wider regions around people who did not fit in a crop, and who are in no track."""
+    regions = []
+    for left, top, right, bottom in found.boxes[found.cut & (found.scores > GLIMPSE)].tolist():
+        x, y, size = (left + right) / 2, (top + bottom) / 2, bottom - top
+        boxes = (track.box for track in tracks if track.motion.size > 0.8 * size)
+        if not any(box[0] < x < box[2] and box[1] < y < box[3] for box in boxes):
+            regions.append((x - 0.7 * size, y - size, x + 0.7 * size, y + size))
+    return regions
 
 
 def _shows(canvases: list[Canvas], box: Box, size: tuple[int, int]) -> bool:

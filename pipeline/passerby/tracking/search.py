@@ -26,6 +26,7 @@ DEPTH = LAYERS * TERMS
 
 # Clothes use a small part of the chroma range, so that part is stretched over the whole of [0, 1].
 TABLES = np.stack([byte_table(TERMS, 16, 235), *[byte_table(TERMS, 88, 168)] * 2, 0.7 * byte_table(TERMS, 0, 160)])
+LEAST_VISIBLE = 0.3
 
 _kernel = njit(cache=True, fastmath=True, error_model="numpy")
 
@@ -108,7 +109,8 @@ def cost_map(window: Floats, model: Floats, weights: Floats) -> Floats:
                     gap = seen[start + at] - wanted[own + at]
                     total += spread[at] * gap * gap
                 costs[down, across] += total
-    return costs / np.float32(max(weights.sum(), 1e-9))
+    costs /= np.float32(max(weights.sum(), 1e-9))
+    return costs
 
 
 @_kernel
@@ -205,3 +207,62 @@ def block_means(values: Floats, weights: Floats, down: int, across: int) -> Floa
                 for term in range(depth):
                     block[term] += weight * cell[term]
     return sums / totals
+
+
+@_kernel
+def find(
+    yuv: Pixels,
+    box: Box,
+    reach: tuple[float, float],
+    covers: NDArray[np.float64],
+    model: Floats,
+    weights: Floats,
+    tables: Floats,
+    pull: float,
+    scale_step: float,
+) -> tuple[Box, float, float, float]:
+    """The best box within `reach` pixels, its cost and confidence, and the share of the model that could be compared.
+
+    The size is refined from the costs of boxes that are larger and smaller by `scale_step`, unless that is 0.
+    """
+    rows, columns = weights.shape
+    clear = uncovered(weights, box, covers, yuv.shape[1], yuv.shape[0] * 2 // 3)
+    visible = clear.sum() / weights.sum()
+    if visible < LEAST_VISIBLE:
+        return box, 0.0, 0.0, visible
+    width, height = box[2] - box[0], box[3] - box[1]
+    across, down = cells_within(reach, box, rows, columns)
+    dx, dy, cost, confidence = lowest(scan(yuv, box, across, down, model, clear, tables), pull)
+    x, y = box[0] + width * (0.5 + dx / columns), box[1] + height * (0.5 + dy / rows)
+    half = 0.5
+    if scale_step:
+        costs = np.empty(3)
+        for at in range(3):
+            half = 0.5 * (1 + (at - 1) * scale_step)
+            sized = x - half * width, y - half * height, x + half * width, y + half * height
+            costs[at] = scan(yuv, sized, 0, 0, model, clear, tables)[0, 0]
+        half = 0.5 * (1 + scale_step * _vertex(costs[0], costs[1], costs[2]))
+    return (x - half * width, y - half * height, x + half * width, y + half * height), cost, confidence, visible
+
+
+@_kernel
+def cells_within(reach: tuple[float, float], box: Box, rows: int, columns: int) -> tuple[int, int]:
+    """A reach in pixels as whole cells across and down. The least gives the confidence something to compare with."""
+    across, down = round(reach[0] * columns / (box[2] - box[0])), round(reach[1] * rows / (box[3] - box[1]))
+    return min(max(across, columns // 3), 3 * columns // 2), min(max(down, rows // 12), rows // 4)
+
+
+@_kernel
+def learning_rates(
+    seen: Floats, model: Floats, weights: Floats, clear: Floats, blocks: tuple[int, int], freeze: float
+) -> Floats:
+    """`clear`, with zeros in each block that differs from the model `freeze` times as much as the median block."""
+    rows, columns = weights.shape
+    costs = block_means(cell_costs(seen, model).reshape(rows, columns, 1), weights, blocks[0], blocks[1])
+    limit = freeze * np.median(costs) + 0.02
+    rates = np.empty((rows, columns, 1), np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            alike = costs[row * blocks[0] // rows, column * blocks[1] // columns, 0] < limit
+            rates[row, column, 0] = clear[row, column] * alike
+    return rates

@@ -12,6 +12,8 @@ CERTAIN = 1.5
 NEUTRAL, NEUTRAL_SCENERY = 0.3, 0.55
 """The score that adds no evidence. It is higher for what looks just like the empty scene."""
 MISS = 0.3
+SOLID = 0.9
+HITS = 3
 SHOW = 0.0
 LOST_S = 2.5
 UNDETECTED_S = 4.0
@@ -46,6 +48,7 @@ class Track:
     """The share of it that is behind other tracks."""
     twin: bool = False
     """It lies on a track that the detector prefers."""
+    vacant: bool = False
     occluded: bool = False
     shown: bool = True
 
@@ -71,7 +74,9 @@ class Track:
             inside /= (right - left) * (bottom - top)
         unseen_s, undetected_s = time - self.seen_at, time - self.detected_at
         self.occluded = unseen_s > 0 and (self.misses > 0 or self.hidden > BEHIND)
-        if self.evidence < SHOW or (self.misses and self.twin):
+        if self.evidence < SHOW or (
+            self.misses and (self.twin or self.vacant or self.evidence < SOLID or self.hits < HITS)
+        ):
             self.shown = False
         elif not self.misses:
             self.shown = True

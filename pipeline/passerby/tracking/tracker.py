@@ -35,13 +35,18 @@ GIVE_UP = 2
 TWIN = 0.7
 SURE = 0.7
 LEARN = 0.3
-EASY = 1.0
+EASY = 0.8
+SCALED = True
+EMPTY = 0.0
+CROWDED_START = 0.3
+DOUBT = 3.0
 
 
 class Changes(NamedTuple):
     started: list[Track]
     ended: list[tuple[Track, EndReason]]
     detected: list[Track]
+    doubtful: list[Track]
 
 
 class Tracker:
@@ -58,7 +63,7 @@ class Tracker:
 
     def update(self, yuv: Pixels, time: float) -> Changes:
         """Advance to a frame. Its time may not be before the last one's."""
-        changes = Changes([], [], [])
+        changes = Changes([], [], [], [])
         background = self._fit(yuv, time)
         for track in self.tracks:
             track.box = track.motion.box_at(time)
@@ -77,6 +82,8 @@ class Tracker:
             self._follow(track, yuv, time, elapsed, in_front, background)
         if look := self._lookout.look(yuv, time, self.tracks, background):
             self._take_in(look, yuv, time, covers, background, changes)
+            if any(track.misses for track in look.sought):
+                self._covers()
         self._retire(time, background.size, changes)
         if not self.tracks and background.moves <= 2:
             self.next_time = time + IDLE_STEP_S
@@ -138,7 +145,7 @@ class Tracker:
             self.counts["searches"] += 1
             if found.confidence > MIN_CONF and found.strangeness < MAX_STRANGE:
                 noise = SEARCH_NOISE * max(found.strangeness, 1) / (found.confidence * found.visible)
-                motion.correct_centre(time, found.box, noise)
+                (motion.correct if SCALED else motion.correct_centre)(time, found.box, noise)
                 track.found(time)
                 if found.confidence > 0.4 and found.strangeness < 1.3 and not track.hidden:
                     pace *= EASY
@@ -163,9 +170,13 @@ class Tracker:
         self.counts["looks"] += 1
         self.counts["detections"] += len(boxes)
         stripes = np.array([stripes_of(view_of(yuv, box).terms) for box in boxes])
-        matches = {match: self.tracks[at] for at, match, _ in associate(self.tracks, time, found, stripes)}
+        pairs = associate(self.tracks, time, found, stripes)
+        matches = {match: self.tracks[at] for at, match, _ in pairs}
+        changes.doubtful.extend(self.tracks[at] for at, _, margin in pairs if margin < DOUBT or self.tracks[at].misses)
         for track in set(look.sought).difference(matches.values()):
             track.miss()
+            mask = background.foreground[background.cells_of(track.box)]
+            track.vacant = np.count_nonzero(mask) < EMPTY * mask.size and track.moved_at > time - 1
         for match in sorted(range(len(boxes)), key=lambda match: match not in matches):
             box, score = boxes[match], scores[match]
             if match in matches:
@@ -182,9 +193,13 @@ class Tracker:
                 self.tracks.append(track)
             else:
                 continue
-            track.hit(time, score, foreground.mean() > 0.15 or time - background.relit_at < 0.2)
+            track.hit(
+                time, score, np.count_nonzero(foreground) > 0.15 * foreground.size or time - background.relit_at < 0.2
+            )
             changes.detected.append(track)
-            if not track.name and track.evidence >= CONFIRMED:
+            if not track.name and track.evidence >= CONFIRMED + CROWDED_START * (
+                self._crowding(track.box, track) > 0.5
+            ):
                 self.counts["tracks_started"] += 1
                 track.name = f"{self._run}-{self.counts['tracks_started']}"
                 changes.started.append(track)
@@ -196,9 +211,13 @@ class Tracker:
         if len(self.tracks) >= self._settings.max_tracks:
             self.counts["tracks_refused"] += 1
             return False
-        others = np.array([track.box for track in self.tracks if not track.misses]).reshape(-1, 4)
-        shared = intersections(boxes, others)[0] / np.minimum(areas(others), areas(boxes))
-        return score > SURE or not (shared > DUPLICATE).any()
+        return score > SURE or self._crowding(box) <= DUPLICATE
+
+    def _crowding(self, box: Box, own: Track | None = None) -> float:
+        """The most that a box shares with a track, as a part of the smaller of the two."""
+        others = [track.box for track in self.tracks if not track.misses and track.name and track is not own]
+        boxes, others = np.array([box]), np.array(others).reshape(-1, 4)
+        return (intersections(boxes, others)[0] / np.minimum(areas(others), areas(boxes))).max(initial=0)
 
     def _retire(self, time: float, size: tuple[int, int], changes: Changes) -> None:
         kept = []

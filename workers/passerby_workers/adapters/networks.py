@@ -7,6 +7,7 @@ os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1")
 
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import openvino
@@ -17,7 +18,9 @@ from passerby.errors import InputError
 from passerby.pictures import Pixels
 from passerby.settings.tracking import Device
 
-Graph, Node, operations = openvino.Model, openvino.Node, openvino.opset13
+Graph: TypeAlias = openvino.Model
+Node: TypeAlias = openvino.Node
+operations = openvino.opset13
 Size = tuple[int, int]
 """Width and height."""
 
@@ -52,14 +55,27 @@ def own_size(graph: Graph) -> Size | None:
     return (width.get_length(), height.get_length()) if width.is_static and height.is_static else None
 
 
+def output_shape(graph: Graph, size: Size) -> tuple[int, ...] | None:
+    """The first output's shape for an input of this size, with -1 where it varies. None if that size does not fit."""
+    graph = graph.clone()
+    try:
+        graph.reshape([1, 3, size[1], size[0]])
+    except RuntimeError:
+        return None
+    return tuple(side.get_length() if side.is_static else -1 for side in graph.output(0).partial_shape)
+
+
 class Network:
     """A compiled network that takes one picture, shaped (height, width, 3), and returns its first output.
 
-    The output is a view that the next call overwrites. Levels are divided by `scale` on the way in. OpenVINO chooses
-    bfloat16 by itself on processors that have it. `cuda` means the CPU here, as only `OnnxNetwork` runs on CUDA.
+    The output is a view that the next call overwrites. Levels are divided by `scale` on the way in. An `elastic`
+    network takes other sizes too, at a cost of about a millisecond for each change. OpenVINO chooses bfloat16 by
+    itself on processors that have it. `cuda` means the CPU here, as only `OnnxNetwork` runs on CUDA.
     """
 
-    def __init__(self, graph: Graph, device: Device = "cpu", size: Size | None = None, scale: float = 1) -> None:
+    def __init__(
+        self, graph: Graph, device: Device = "cpu", size: Size | None = None, scale: float = 1, elastic: bool = False
+    ) -> None:
         name, target = graph.friendly_name, "CPU" if device == "cuda" else device.upper()
         if target != "CPU" and not any(found.startswith(target) for found in _core().available_devices):
             raise InputError(f"device {device}: OpenVINO finds only {', '.join(_core().available_devices)} here")
@@ -68,7 +84,7 @@ class Network:
         self.size = size
         try:
             graph = graph.clone()
-            graph.reshape([1, 3, size[1], size[0]])
+            graph.reshape([1, 3, -1, -1] if elastic else [1, 3, size[1], size[0]])
             steps = PrePostProcessor(graph)
             steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
             steps.input().model().set_layout(openvino.Layout("NCHW"))
@@ -77,14 +93,12 @@ class Network:
             steps.output(0).tensor().set_element_type(openvino.Type.f32)
             compiled = _core().compile_model(steps.build(), target, _ONE_THREAD if target == "CPU" else {})
             self._request = compiled.create_infer_request()
-            self._input = self._request.get_input_tensor().data[0]
             self.output_shape = _trial_run(self, name)
         except RuntimeError as error:
             raise InputError(f"{name}: cannot run at {size[0]}x{size[1]} on {target} ({_last_line(error)})") from None
 
     def __call__(self, picture: Pixels) -> NDArray[np.float32]:
-        self._input[:] = picture
-        return self._request.infer(share_outputs=True)[0]
+        return self._request.infer(picture[None], share_outputs=True)[0]
 
 
 class OnnxNetwork:
@@ -113,7 +127,7 @@ class OnnxNetwork:
         self.output_shape = _trial_run(self, str(path))
 
     def __call__(self, picture: Pixels) -> NDArray[np.float32]:
-        batch = picture.transpose(2, 0, 1)[None].astype(self._type, order="C") / self._scale
+        batch = np.divide(picture.transpose(2, 0, 1)[None], self._scale, dtype=self._type, order="C")
         return np.asarray(self._session.run(None, {self._name: batch})[0], np.float32)
 
 

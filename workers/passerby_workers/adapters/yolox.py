@@ -4,6 +4,8 @@ import numpy as np
 
 from passerby_workers.adapters.networks import Graph, Node, operations
 
+PHASES = [(0, 0), (1, 0), (0, 1), (1, 1)]
+
 
 def lighten(graph: Graph, classes: list[int]) -> Graph | None:
     """A copy that scores only `classes`, in that order, or None if the graph is not built like the makers' export."""
@@ -24,13 +26,20 @@ def _source(node: Node, kind: str, port: int = 0) -> Node:
     return source
 
 
+def _phase(columns: Node) -> tuple[int, ...]:
+    """The first row and column that a pair of slices takes."""
+    return tuple(int(_source(part, "Constant", 1).get_data()[0]) for part in (_source(columns, "Slice"), columns))
+
+
 def _fold_focus(graph: Graph) -> None:
     """Slicing a picture into its four phases and convolving them 3x3 is one 6x6 convolution at stride 2."""
     first = next(node for node in graph.get_ordered_ops() if node.get_type_name() == "Convolution")
-    _source(first, "Concat")
+    phases = _source(first, "Concat").input_values()
+    if [_phase(phase.get_node()) for phase in phases] != PHASES:
+        raise ValueError("expected the makers' slices")
     weights = _source(first, "Constant", 1).get_data()
     folded = np.empty((len(weights), 3, 6, 6), np.float32)
-    for phase, (down, across) in zip(np.split(weights, 4, axis=1), ((0, 0), (1, 0), (0, 1), (1, 1)), strict=True):
+    for phase, (down, across) in zip(np.split(weights, 4, axis=1), PHASES, strict=True):
         folded[:, :, down::2, across::2] = phase
     joined = operations.convolution(graph.get_parameters()[0], folded, [2, 2], [2, 2], [2, 2], [1, 1])
     first.output(0).replace(joined.output(0))
