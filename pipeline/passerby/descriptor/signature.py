@@ -13,9 +13,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from passerby.descriptor import stripes
 from passerby.descriptor.cosine import Terms, byte_table, position_terms
-from passerby.descriptor.stripes import COLOUR_BINS, HEIGHT, STRIPES, WIDTH
+from passerby.descriptor.kernels import stripes
+from passerby.descriptor.kernels.stripes import COLOUR_BINS, HEIGHT, STRIPES, WIDTH
 from passerby.errors import InputError
 
 RECIPE = "brownian-1"
