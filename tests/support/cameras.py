@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -125,8 +126,8 @@ class RtspServer:
             return None
 
     def _settings(self):
-        # mediamtx takes any password only as a hash, and with a hash only basic authentication.
-        plain = self.password.replace("-", "").isalnum() and self.password.isascii()
+        # mediamtx takes most signs only in a hashed password, which rules out digest authentication, and never a colon.
+        plain = re.fullmatch(r"[\w!$()*+.;<=>^@#&-]+", self.password, re.ASCII)
         hashed = "sha256:" + base64.b64encode(hashlib.sha256(self.password.encode()).digest()).decode()
         rtp = _free_udp_pair()
         return {

@@ -17,7 +17,7 @@ from passerby.settings.places import Places
 from passerby.zones import Mask
 from passerby_workers.adapters.conversion import to_jpeg
 from passerby_workers.adapters.decoding import SourceError
-from passerby_workers.adapters.sources import Picture, Source
+from passerby_workers.adapters.sources import Loss, Picture, Source
 from passerby_workers.config.cameras import Camera, Decoding
 
 RETRY_S = (0.5, 1.0, 2.0, 3.0)
@@ -141,11 +141,11 @@ class CameraReader:
             return SourceError("unreadable", f"reading it raised {type(error).__name__}")
         return None
 
-    def _offer(self, picture: Picture | None) -> None:
+    def _offer(self, picture: Picture | Loss) -> None:
         with self._lock:
             self.counts["frames"] += 1
-            if picture is None:
-                self.counts["dropped"] += 1
+            if not isinstance(picture, Picture):
+                self.counts[picture] += 1
                 return
             if self._fresh and self._newest:
                 self.counts["skipped" if self._newest.time < self._not_before else "dropped"] += 1

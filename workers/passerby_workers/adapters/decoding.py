@@ -10,6 +10,7 @@ import av
 from av.codec.hwaccel import HWAccel, hwdevices_available
 
 from passerby.errors import InputError
+from passerby_workers.adapters.conversion import clockwise_turn
 from passerby_workers.config.address import Address
 
 MOST_PIXELS = 8192 * 4352  # The largest picture that any level of H.264 or H.265 allows.
@@ -41,6 +42,7 @@ class Received:
     codec: str
     claimed_rate: float | None = None
     size: tuple[int, int] | None = None
+    turn: int = 0
     packets: int = 0
     bytes: int = 0
 
@@ -71,7 +73,7 @@ class Decoder:
     ) -> None:
         self._address = address
         self._timeout_s = None if address.kind == "file" else timeout_s
-        self._damaged = False
+        self.broken = self._damaged = False
         hardware = hardware_decoder(device)
         began = time.monotonic()
         try:
@@ -119,18 +121,20 @@ class Decoder:
         """There may be no picture, as while waiting for a keyframe."""
         codec, received = self.stream.codec_context, self.received
         received.packets, received.bytes = received.packets + 1, received.bytes + packet.size
+        # Kept for packets and for frames alike, since a decoder may hold frames back.
+        self.broken = packet.is_corrupt or (self.broken and not packet.is_keyframe)
         try:
             frames = codec.decode(packet if packet.size else None)
         except av.FFmpegError:
             _check_size(codec.width, codec.height)
-            frames, self._damaged = [], True
+            frames, self.broken = [], True
         pictures = []
         for frame in frames:
             if (frame.width, frame.height) != received.size:
                 _check_size(frame.width, frame.height)
-                received.size = frame.width, frame.height
+                received.size, received.turn = (frame.width, frame.height), clockwise_turn(frame)
                 received.claimed_rate = float(codec.framerate) if codec.framerate else None
-            self._damaged = frame.is_corrupt or packet.is_corrupt or (self._damaged and not frame.key_frame)
+            self._damaged = self.broken or frame.is_corrupt or (self._damaged and not frame.key_frame)
             aspect = self.stream.sample_aspect_ratio or codec.sample_aspect_ratio or 1
             pictures.append(Decoded(frame, float(aspect), self._damaged))
         return pictures
@@ -177,6 +181,8 @@ class Decoder:
             return SourceError("password", "wrong username or password" if given else "needs a username and password")
         if isinstance(error, av.HTTPNotFoundError | av.HTTPBadRequestError):
             return SourceError("path", "wrong path: the camera has no stream there")
+        if isinstance(error, av.HTTPServerError):
+            return SourceError("refused", "the camera is busy or failing; it may have too many viewers")
         if isinstance(error, ConnectionRefusedError):
             return SourceError("refused", "connection refused: check the port, and that the stream is switched on")
         if error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EIO):

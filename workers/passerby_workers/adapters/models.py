@@ -110,6 +110,8 @@ def _download(file: ModelFile, folder: Path) -> None:
         return
     except requests.HTTPError as error:
         cause = f"the server answered {error.response.status_code if error.response is not None else 'wrongly'}"
+    except requests.exceptions.ChunkedEncodingError:
+        cause = "the transfer broke off"
     except requests.RequestException:
         cause = "the server cannot be reached"
     except OSError as error:

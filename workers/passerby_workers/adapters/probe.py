@@ -11,7 +11,7 @@ from passerby.pictures import Pixels, size_of
 from passerby.zones import Mask
 from passerby_workers.adapters.conversion import to_jpeg
 from passerby_workers.adapters.models import missing_files, model_path
-from passerby_workers.adapters.sources import Picture, Source
+from passerby_workers.adapters.sources import Loss, Picture, Source
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
 
@@ -58,7 +58,7 @@ def probe(camera: Camera, config: Config | None = None, seconds: float = 3.0, pe
     rate = (len(steady) - 1) / (steady[-1] - steady[0]) if len(steady) > 1 else 0.0
     stream = source.received
     width, height = stream.size or size_of(samples[-1])
-    if (width > height) != (size_of(samples[-1])[0] > size_of(samples[-1])[1]):
+    if (stream.turn + camera.rotate) % 180:
         width, height = height, width
     bit_rate = 8 * stream.bytes / max(stream.packets, 1) * rate
     first_s, jpeg = max(times[0] - began, 0), to_jpeg(samples[-1])
@@ -102,9 +102,11 @@ def advise(report: Report, camera: Camera) -> list[str]:
     return advice
 
 
-def _for(seconds: float, pictures: Iterator[Picture | None]) -> Iterator[Picture]:
+def _for(seconds: float, pictures: Iterator[Picture | Loss]) -> Iterator[Picture]:
     first = None
-    for picture in filter(None, pictures):
+    for picture in pictures:
+        if not isinstance(picture, Picture):
+            continue
         first = first or picture
         yield picture
         if picture.time - first.time >= seconds:

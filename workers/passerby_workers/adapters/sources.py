@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import partial
 from threading import Event
+from typing import Literal
 
 import av
 
@@ -12,11 +13,15 @@ from passerby.pictures import Pixels
 from passerby_workers.adapters.conversion import Converter
 from passerby_workers.adapters.decoding import Decoded, Decoder, Received, SourceError
 from passerby_workers.adapters.demo_camera import drawn_pictures
+from passerby_workers.adapters.packet_loss import marking_losses
 from passerby_workers.adapters.timing import ArrivalTimes, Backlog
 from passerby_workers.adapters.video import timed_pictures
 from passerby_workers.config.cameras import Camera, Decoding
 
 LONGEST_KEYFRAME_WAIT_S = 60.0
+
+Loss = Literal["dropped", "damaged"]
+"""A frame that has no picture: it was passed over to keep up, or was too broken to decode."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +42,8 @@ class Source:
         self._converter = Converter(decoding.max_side, camera.rotate)
         self.received = Received("drawn")
 
-    def pictures(self) -> Generator[Picture | None, None, None]:
-        """One connection's worth. None is a frame that was skipped to keep up. Only a file ends without SourceError."""
+    def pictures(self) -> Generator[Picture | Loss, None, None]:
+        """One connection's worth. Only a file ends without SourceError."""
         camera = self._camera
         if camera.address.kind == "demo":
             for time_s, draw in drawn_pictures(camera.address, self._clock, self._stopped):
@@ -50,7 +55,7 @@ class Source:
             if not camera.loop:
                 return
 
-    def _read(self, decoder: Decoder) -> Iterator[Picture | None]:
+    def _read(self, decoder: Decoder) -> Iterator[Picture | Loss]:
         kind = self._camera.address.kind
         recorded = kind == "file" or (kind == "http" and (decoder.container.duration or 0) > av.time_base)
         return self._played(decoder) if recorded else self._streamed(decoder)
@@ -68,12 +73,12 @@ class Source:
             yield self._picture(start + time_s, decoded)
         self._stopped.wait(start + time_s + 1 / decoder.rate - self._clock())
 
-    def _streamed(self, decoder: Decoder) -> Iterator[Picture | None]:
+    def _streamed(self, decoder: Decoder) -> Iterator[Picture | Loss]:
         times, backlog = ArrivalTimes(), Backlog(decoder.rate)
         last_picture, count = self._clock(), 0
         # An HTTP address may give a single still, which must not pass for a camera that comes and goes.
         unproven = self._camera.address.kind == "http"
-        for packet in decoder.demux():
+        for packet in marking_losses(decoder.demux()) if self._camera.transport == "udp" else decoder.demux():
             arrival, began = self._clock(), time.monotonic()
             if self._stopped.is_set():
                 return
@@ -83,9 +88,12 @@ class Source:
                 raise SourceError("codec", f"video arrives, but none could be decoded in {LONGEST_KEYFRAME_WAIT_S:g} s")
             stamp = None if packet.dts is None else packet.dts * decoder.tick_s
             if not backlog.admits(stamp, packet.is_keyframe):
-                yield None
+                yield "dropped"
                 continue
-            for decoded in decoder.decode(packet):
+            pictures = decoder.decode(packet)
+            if count and decoder.broken and not pictures:
+                yield "damaged"
+            for decoded in pictures:
                 if count or not decoded.frame.is_corrupt:  # Before the first keyframe there is only grey mush.
                     last_picture, count = arrival, count + 1
                     if count > unproven:

@@ -2,7 +2,7 @@
 
 _LONGEST_STEP_S = 2.0
 _MOST_SMOOTHING_S = 0.3
-_MOST_BACKLOG_S = 1.0
+_MOST_BACKLOG_S = 0.75
 
 
 def _step(earlier: float | None, later: float | None) -> float | None:
@@ -49,7 +49,8 @@ class Backlog:
         self._skipping = False
 
     def spent(self, seconds: float) -> None:
-        self._behind_s += seconds
+        # One long pause is soon caught up with, whereas skipping blinds the camera until its next keyframe.
+        self._behind_s += min(seconds, self._usual_step_s + _MOST_BACKLOG_S / 4)
 
     def admits(self, stamp: float | None, keyframe: bool) -> bool:
         self._behind_s = max(0.0, self._behind_s - (_step(self._stamp, stamp) or self._usual_step_s))

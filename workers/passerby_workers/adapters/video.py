@@ -9,7 +9,7 @@ from passerby.errors import InputError
 from passerby.messages import Frame
 from passerby_workers.adapters.conversion import Converter, clockwise_turn
 from passerby_workers.adapters.decoding import Decoded, Decoder, SourceError
-from passerby_workers.config.address import Address
+from passerby_workers.config.address import Address, may_hold_login
 from passerby_workers.config.cameras import Decoding
 
 
@@ -72,6 +72,8 @@ def timed_pictures(decoder: Decoder) -> Iterator[tuple[float, Decoded]]:
 
 @contextmanager
 def _opened(path: Path | str, decoding: Decoding) -> Iterator[Decoder]:
+    if may_hold_login(str(path)) and not Path(path).exists():
+        raise InputError("this takes a video file, and was given a camera's address; `passerby run` takes those")
     try:
         with Decoder(Address("file", str(path)), decoding.device) as decoder:
             yield decoder

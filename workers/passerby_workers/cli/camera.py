@@ -12,6 +12,7 @@ from rich.cells import cell_len
 from passerby.errors import InputError
 from passerby_workers import control
 from passerby_workers.cli.login_options import Password, Username, asked_password
+from passerby_workers.cli.terminal import ConfigFile
 from passerby_workers.config import edit
 from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
@@ -21,8 +22,6 @@ app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
 )
-
-ConfigFile = Annotated[Path, typer.Argument(metavar="CONFIG")]
 
 
 class Transport(StrEnum):

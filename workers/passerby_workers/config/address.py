@@ -1,8 +1,8 @@
 """A camera's address, taken apart so that its credentials are encoded exactly once and never shown."""
 
+import os
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 from urllib.parse import quote, unquote
 
@@ -48,11 +48,23 @@ class Address:
         return f"{self.scheme}://{self.login}{'@' if self.login else ''}{self.host}{self.location}"
 
 
+def is_one_line(text: str) -> bool:
+    """Not `isprintable`, which refuses the joiners and wide spaces that some scripts need."""
+    return not re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", text)
+
+
+def may_hold_login(text: str) -> bool:
+    """For an address that was typed where a name or a path belongs, and would be quoted as one."""
+    return re.match(r"(?:rtsps?|https?)[:;/]|[^/:]*:.*@|.*(?:pass\w*|pwd)=", text, re.IGNORECASE) is not None
+
+
 def parse_address(url: str, username: str | None = None, password: str | None = None) -> Address:
     """`username` and `password` are taken literally. A ValueError never quotes any part of the URL."""
     url = url.strip()
-    if not url or not all(text.isprintable() for text in (url, username or "", password or "")):
-        raise ValueError("the address is empty, or it or the login holds a line break or another control character")
+    if not url:
+        raise ValueError("the address is empty")
+    if not all(is_one_line(text) for text in (url, username or "", password or "")):
+        raise ValueError("the address or login holds a line break or another control character")
     scheme, separator, rest = url.partition("://")
     scheme = scheme.lower()
     if separator and scheme == "file":
@@ -82,11 +94,8 @@ def parse_address(url: str, username: str | None = None, password: str | None = 
 
 def _lacks_scheme(text: str) -> bool:
     """A mistyped URL must not pass for a file, whose name would be shown, password and all."""
-    like_url = re.match(r"(?:rtsps?|https?)[:;/]|[^/]*:.*@|\d+(?:\.\d+){3}(?:[:/]|$)|.*(?:pass\w*|pwd)=", text, re.I)
-    try:
-        return bool(like_url) and not Path(text).exists()
-    except OSError:
-        return True
+    like_url = may_hold_login(text) or re.match(r"\d+(?:\.\d+){3}(?:[:/]|$)", text)
+    return bool(like_url) and not os.path.exists(text)  # noqa: PTH110, as Path.exists can raise
 
 
 def _is_host(text: str) -> bool:

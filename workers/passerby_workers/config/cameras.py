@@ -6,17 +6,17 @@ from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from passerby.settings.base import Seconds, Section
 from passerby.settings.places import Places
-from passerby_workers.config.address import Address, parse_address
+from passerby_workers.config.address import Address, is_one_line, parse_address
 
 MOST_CAMERAS = 1_000
 LONGEST_NAME = 100
 
 
 def check_name(name: str) -> str:
-    # Not isprintable, which refuses the joiners and wide spaces that some scripts need.
-    controls = any(c < " " or "\x7f" <= c <= "\x9f" or c in "\u2028\u2029" for c in name)
-    if controls or not 0 < len(name) <= LONGEST_NAME or name != name.strip():
+    if not is_one_line(name) or not 0 < len(name) <= LONGEST_NAME or name != name.strip():
         raise ValueError(f"a camera's name is one line of 1 to {LONGEST_NAME} characters, with no space at either end")
+    if "://" in name:
+        raise ValueError("a camera's name comes first, and its address after it as `url`")
     return name
 
 

@@ -4,8 +4,10 @@ Every value stays text until the settings say what it should be, so a password o
 is what was typed. No error quotes a value, since it may be a password.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +16,18 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
 from passerby.errors import InputError
+from passerby_workers.config.address import may_hold_login
 
 MOST_BYTES = 1_000_000
 MOST_DEPTH = 20
 MOST_VALUES = 200_000
 _QUOTE_IT = "put the value in 'single quotes'"
+# The parser would blame these on another line, or not at all.
+_UNSEEN = {
+    r"^ *+\t[ \t]*+[^\s#]": "this line is indented with a tab; use spaces",
+    r"^ *+(?:[\w -]++:)?\xa0": "this line holds a no-break space, as copied from a web page; type the spaces again",
+    r"^```": "remove this line of ```, which was copied along with the config",
+}
 
 
 class Mistake(Exception):
@@ -36,6 +45,7 @@ class Node:
     start: int
     end: int
     flow: bool = False
+    quoted: bool = False
     keys: "dict[str, Node]" = field(default_factory=dict)
     size: int = 1
     depth: int = 0
@@ -43,6 +53,8 @@ class Node:
 
 def read_text(path: Path) -> str:
     """The file as it is, with its byte order mark and line endings."""
+    if may_hold_login(str(path)) and not path.exists():
+        raise InputError("a camera's address stands where the config file should")
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
@@ -56,24 +68,27 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
 
 
+@lru_cache(maxsize=2)  # An edit looks at the same text several times.
 def parse(text: str) -> Node:
+    for pattern, cause in _UNSEEN.items():
+        if found := re.search(pattern, text, re.MULTILINE):
+            raise Mistake(text.count("\n", 0, found.start()) + 1, cause)
+    text = text.replace("\t", " ")  # YAML allows tabs between words, but the parser does not.
     try:
         return _Composer(text).document()
     except MarkedYAMLError as error:
-        raise _explain(error, text) from None
+        raise _explain(error) from None
     except ReaderError as error:
         raise Mistake(text.count("\n", 0, error.position) + 1, "this line holds a control character") from None
     except (YAMLError, ValueError, OverflowError, AssertionError):  # The last three: bad escapes and directives.
         raise Mistake(1, "this is not valid YAML") from None
 
 
-def _explain(error: MarkedYAMLError, text: str) -> Mistake:
+def _explain(error: MarkedYAMLError) -> Mistake:
     context, problem = error.context or "", error.problem or ""
     unclosed = "quoted scalar" in context or "flow" in context or "simple key" in context
     mark = (error.context_mark if unclosed else None) or error.problem_mark
-    if "\\t" in problem or "\t" in text[mark.index - mark.column : mark.index + 1]:
-        cause = "YAML allows no tab here; use spaces"
-    elif "double-quoted" in context:
+    if "double-quoted" in context:
         cause = f"a backslash in double quotes starts an escape; {_QUOTE_IT}"
     elif "quoted scalar" in context:
         cause = "a quote opens here and never closes"
@@ -96,6 +111,7 @@ class _Composer:
     def __init__(self, text: str) -> None:
         self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
         self._anchors: dict[str, Node] = {}
+        self._unused: dict[str, int] = {}
 
     def document(self) -> Node:
         root = None
@@ -105,6 +121,8 @@ class _Composer:
                 if root is not None and root.value is not None and node.value is not None:
                     raise Mistake(node.line, "a config is one document; remove the --- above this line")
                 root = node if root is None or root.value is None else root
+        for line in self._unused.values():  # Most likely a password that starts with &.
+            raise Mistake(line, f"& starts an anchor, and nothing refers to this one; {_QUOTE_IT}")
         return root or Node(None, 1, 0, 0)
 
     def _node(self, event: Any, depth: int) -> Node:
@@ -113,12 +131,15 @@ class _Composer:
             if event.anchor not in self._anchors:
                 raise Mistake(node.line, f"* refers to an anchor, and there is none of that name; {_QUOTE_IT}")
             original = self._anchors[event.anchor]
+            self._unused.pop(event.anchor, None)
             node.value, node.keys, node.size, node.depth = original.value, original.keys, original.size, original.depth
         elif event.tag is not None and event.tag != "tag:yaml.org,2002:str":
             raise Mistake(node.line, f"! starts a YAML tag; {_QUOTE_IT}")
         elif isinstance(event, events.ScalarEvent):
-            absent = not event.style and event.value in ("", "~", "null", "Null", "NULL")
-            node.value = None if absent else event.value
+            node.quoted = bool(event.style)
+            node.value = event.value if node.quoted else _unquoted(event.value, node.line)
+            if event.anchor:
+                self._unused[event.anchor] = node.line
         elif depth < MOST_DEPTH:
             self._fill(node, event, depth)
         else:
@@ -144,15 +165,27 @@ class _Composer:
         node.value = children if isinstance(opening, events.SequenceStartEvent) else _pair(node, children)
 
 
+def _unquoted(text: str, line: int) -> str | None:
+    if re.fullmatch("[\u201c\u201e\u2018].*[\u201c\u201d\u2019]", text):
+        raise Mistake(line, "curly quotes are not quotes to YAML; use straight ones")
+    if re.fullmatch(r"\$[A-Z][A-Z0-9_]{2,}", text):
+        raise Mistake(line, f"write a variable as ${{NAME}}; if this is not one, {_QUOTE_IT}")
+    return None if text in ("", "~", "null", "Null", "NULL") else text
+
+
 def _pair(node: Node, children: list[Node]) -> dict[str, Node]:
     pairs: dict[str, Node] = {}
     for key, value in zip(children[::2], children[1::2], strict=True):
         if not isinstance(key.value, str):
             raise Mistake(key.line, f"expected a name before the colon; if this is a value, {_QUOTE_IT}")
+        if node.flow and value.start == value.end:
+            raise Mistake(key.line, f"expected `key: value` with a space; if a value holds a comma, {_QUOTE_IT}")
         if key.value in pairs:
-            raise Mistake(key.line, f"{key.value!r} is given twice, first on line {node.keys[key.value].line}")
+            shown = "this address" if may_hold_login(key.value) else repr(key.value)
+            raise Mistake(key.line, f"{shown} is given twice, first on line {node.keys[key.value].line}")
         pairs[key.value], node.keys[key.value] = value, key
-    if merged := pairs.pop("<<", None):
+    if "<<" in pairs and not node.keys["<<"].quoted:
+        merged = pairs.pop("<<")
         for source in merged.value if isinstance(merged.value, list) else [merged]:
             if not isinstance(source.value, dict):
                 raise Mistake(merged.line, "<< takes the alias of a mapping")

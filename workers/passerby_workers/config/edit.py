@@ -16,15 +16,17 @@ from pydantic import ValidationError
 
 from passerby.errors import InputError
 from passerby.settings.places import Places
-from passerby_workers.config.address import parse_address
+from passerby_workers.config.address import may_hold_login, parse_address
 from passerby_workers.config.cameras import Camera, check_name
 from passerby_workers.config.document import MOST_BYTES, Mistake, parse, read_text
 from passerby_workers.config.load import escape_variables, parse_config
 from passerby_workers.config.mistakes import describe, suggestion
 from passerby_workers.config.model import Config
-from passerby_workers.config.splice import block, plain, put, spelling
+from passerby_workers.config.splice import block, drop_item, plain, put, spelling
 
 Settings = Mapping[str, Any]
+Change = Callable[[dict[str, Any], dict[str, Any]], None]
+"""Alters the cameras, and the whole file that holds them, in place."""
 
 
 class Variable(str):
@@ -57,7 +59,7 @@ def write_config(path: Path, cameras: Mapping[str, Camera], data_dir: Path) -> N
 def add_camera(path: Path, name: str, settings: Settings) -> Config:
     """Starts the file if there is none."""
 
-    def change(cameras: dict[str, Any]) -> None:
+    def change(cameras: dict[str, Any], _: dict[str, Any]) -> None:
         if name in cameras:
             raise InputError(f"{path} already has a camera called {name!r}")
         cameras[name] = _escaped({key: value for key, value in settings.items() if value is not None})
@@ -72,7 +74,7 @@ def add_camera(path: Path, name: str, settings: Settings) -> Config:
 def change_camera(path: Path, name: str, settings: Settings) -> Config:
     """Only the given keys change. None removes a key."""
 
-    def change(cameras: dict[str, Any]) -> None:
+    def change(cameras: dict[str, Any], _: dict[str, Any]) -> None:
         camera = _existing(path, cameras, name)
         for key, value in settings.items():
             if value is None:
@@ -89,14 +91,30 @@ def set_places(path: Path, name: str, places: Places) -> Config:
 
 
 def remove_camera(path: Path, name: str) -> Config:
-    def change(cameras: dict[str, Any]) -> None:
+    """Its links to other cameras, and its place on an edge, go with it."""
+
+    def change(cameras: dict[str, Any], site: dict[str, Any]) -> None:
         _existing(path, cameras, name)
         del cameras[name]
+        matching = _under(site, "matching")
+        if isinstance(links := _under(matching, "links"), list):
+            kept = [link for link in links if name not in (_under(link, "between") or ())]
+            matching[spelling(matching, "links")] = kept or None
+        edges = _under(_under(site, "cluster"), "edges")
+        for pinned in edges.values() if isinstance(edges, dict) else ():
+            if isinstance(pinned, list) and name in pinned:
+                pinned.remove(name)
 
     return _edit(path, change)
 
 
+def _under(mapping: Any, key: str) -> Any:
+    return mapping.get(spelling(mapping, key)) if isinstance(mapping, dict) else None
+
+
 def _existing(path: Path, cameras: dict[str, Any], name: str) -> dict[str, Any]:
+    if may_hold_login(name) and name not in cameras:
+        raise InputError("give the camera's name, not its address")
     if name not in cameras:
         raise InputError(f"{path} has no camera called {name!r}{suggestion(name, list(cameras))}")
     return cameras[name] if isinstance(cameras[name], dict) else {}
@@ -115,7 +133,9 @@ def _holds_password(settings: Settings) -> bool:
     return type(password) is str or (type(url) is str and any(sign in url for sign in "@="))
 
 
-def _edit(path: Path, change: Callable[[dict[str, Any]], None], name: str = "", private: bool = False) -> Config:
+def _edit(path: Path, change: Change, name: str = "", private: bool = False) -> Config:
+    if may_hold_login(str(path)):
+        read_text(path)  # Refuses it before any message quotes it.
     with _locked(path):
         text = read_text(path) if path.exists() else ""
         try:
@@ -128,11 +148,11 @@ def _edit(path: Path, change: Callable[[dict[str, Any]], None], name: str = "", 
             raise InputError(f"{path}:{mistake.line}: {mistake}") from None
         key = spelling(wanted, "cameras")
         wanted[key] = wanted[key] or {}
-        change(wanted[key])
+        change(wanted[key], wanted)
         try:
-            edited = _apply(text, (key,), before[key], wanted[key])
+            edited = _apply(text, (), before, wanted)
             faithful = _same(plain(parse(edited)), wanted)
-        except Mistake:
+        except (Mistake, ValueError):
             faithful = False
         if not faithful:
             raise InputError(f"{path}: other parts of the file depend on this one, as by an anchor; edit it by hand")
@@ -151,6 +171,12 @@ def _has_cameras(values: Any) -> bool:
 
 def _apply(text: str, place: tuple[str, ...], old: Any, new: Any) -> str:
     """Touch only the keys that differ, which keeps the comments beside the others."""
+    if isinstance(old, list) and isinstance(new, list) and new:
+        gone = [index for index, item in enumerate(old) if not any(_same(item, kept) for kept in new)]
+        if _same([item for index, item in enumerate(old) if index not in gone], new):
+            for index in reversed(gone):
+                text = drop_item(text, place, index)
+            return text
     if not (isinstance(new, dict) and (isinstance(old, dict) or len(place) == 1)):
         return text if _same(old, new) and (old is None) == (new is None) else put(text, place, new)
     old = old or {}

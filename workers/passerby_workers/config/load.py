@@ -12,10 +12,10 @@ from passerby.errors import InputError
 from passerby.settings.base import folded
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.document import Mistake, Node, parse, read_text
-from passerby_workers.config.mistakes import Place, explain, mistake_at
+from passerby_workers.config.mistakes import Place, explain, mistake_at, suggestion
 from passerby_workers.config.model import Config
 
-_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^{}]*))?\}")
+_VARIABLE = re.compile(r"\$(\$?)\{(?:([A-Za-z_]\w*)(?::-([^{}]*))?|[^{}]*)\}")
 _NEEDED_TO_LOOK = ("data_dir", "events")
 
 
@@ -35,8 +35,10 @@ def parse_config(text: str, path: Path, *, to_run: bool = True) -> Config:
         if not isinstance(root.value, dict):
             raise Mistake(root.line, "a config starts with `cameras:`, and under it a name and `url:` for each")
         config = _anchored(_validate(root, to_run), path.absolute().parent)
+        _check_links(config, root)
         for place, file in _files(config, ()) if to_run else ():
-            if place != ("data_dir",) and not os.path.exists(file):  # noqa: PTH110, as Path.exists can raise
+            elsewhere = config.cluster is not None and place[0] != "cluster"  # It may be on another host.
+            if place != ("data_dir",) and not elsewhere and not os.path.exists(file):  # noqa: PTH110, as Path.exists can raise
                 raise mistake_at(root, place, f"{file} does not exist")
     except Mistake as mistake:
         raise InputError(f"{path}:{mistake.line}: {mistake}") from None
@@ -65,6 +67,14 @@ def _validate(root: Node, to_run: bool) -> Config:
         raise next((cause for cause in unset.values() if cause.line == mistake.line), mistake) from None
 
 
+def _check_links(config: Config, root: Node) -> None:
+    for index, link in enumerate(config.matching.links):
+        for name in link.between:
+            if name not in config.cameras:
+                cause = f"there is no camera called {name!r}{suggestion(name, list(config.cameras))}"
+                raise mistake_at(root, ("matching", "links", index, "between"), cause)
+
+
 def _values(root: Node, node: Node, place: Place, unset: dict[Place, Mistake]) -> Any:
     """Plain values with variables filled in. This follows parsing, so a variable's text is never read as YAML."""
 
@@ -72,6 +82,8 @@ def _values(root: Node, node: Node, place: Place, unset: dict[Place, Mistake]) -
         escaped, name, default = variable.groups()
         if escaped:
             return variable[0][1:]
+        if name is None:
+            raise mistake_at(root, place, "a variable is ${NAME} or ${NAME:-default}; for plain text write $${")
         if default is not None:
             return os.environ.get(name) or default
         if name not in os.environ:

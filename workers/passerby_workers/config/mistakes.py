@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from passerby.settings.base import folded
+from passerby_workers.config.address import may_hold_login
 from passerby_workers.config.document import Mistake, Node
 from passerby_workers.config.model import Config
 
@@ -44,7 +45,10 @@ def explain(error: ValidationError, root: Node) -> Mistake:
         return Mistake(line, str(mistake_at(root, place[:-1], cause)))
     if first["type"] == "missing":
         return mistake_at(root, place, f"{place[-1] if isinstance(place[-1], str) else 'a value'} is missing")
-    return mistake_at(root, place, _cause(first))
+    mistake, keys = mistake_at(root, place, _cause(first)), _walk(root, place)[2].keys
+    if twice := re.search(r"(\w+) is given twice", first["msg"]):
+        mistake.line = max((node.line for key, node in keys.items() if folded(key) == twice[1]), default=mistake.line)
+    return mistake
 
 
 def describe(error: ValidationError) -> str:
@@ -75,7 +79,8 @@ def _walk(root: Node, place: Place) -> tuple[int, list[str], Node]:
             key = step if step in node.value else next((k for k in node.value if folded(k) == step), None)
             if isinstance(key, str):
                 node, line = node.value[key], node.keys[key].line
-                steps.append(key if re.fullmatch(r"[\w -]{1,100}", key) else repr(key[:100]))
+                shown = "..." if may_hold_login(key) else key[:100]
+                steps.append(shown if re.fullmatch(r"[\w -]+", shown) else repr(shown))
         elif isinstance(node.value, list) and isinstance(step, int) and step < len(node.value):
             node = node.value[step]
             line = node.line
@@ -84,9 +89,9 @@ def _walk(root: Node, place: Place) -> tuple[int, list[str], Node]:
 
 
 def _unknown_key(key: str, place: Place, node: Node) -> str:
-    if not re.fullmatch(r"[\w -]{1,40}", key):
+    if not re.fullmatch(r"[\w-]{1,40}", key):
         # Not quoted: `password:secret` is one key to YAML.
-        return "unknown key; is the space after a colon missing?"
+        return "unknown key; is a colon, or the space after it, missing?"
     known = _keys_at(place)
     if folded(key) in _keys_at(place[:-1]) + _keys_at(()) and place:
         return f"unknown key {key!r}; is it indented too far?"
@@ -96,8 +101,12 @@ def _unknown_key(key: str, place: Place, node: Node) -> str:
 
 
 def suggestion(word: str, known: list[str]) -> str:
-    close = get_close_matches(_OTHER_WORDS.get(folded(word), folded(word)), known, n=1, cutoff=0.65)
-    return f"; did you mean {close[0]!r}?" if close else ""
+    spellings = {folded(each): each for each in known}
+    word = folded(word[:200])
+    close = get_close_matches(word, spellings, n=1, cutoff=0.65) or (
+        [_OTHER_WORDS[word]] if word in _OTHER_WORDS else []
+    )
+    return f"; did you mean {spellings[close[0]]!r}?" if close and close[0] in spellings else ""
 
 
 def _keys_at(place: Place) -> list[str]:

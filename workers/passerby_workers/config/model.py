@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, model_validator
 from pydantic_core import to_jsonable_python
 
 from passerby.settings.base import Section
 from passerby.settings.identity import FeatureSettings, MatchSettings
 from passerby.settings.tracking import DetectorSettings, Device, TrackingSettings
 from passerby_workers.config.cameras import MOST_CAMERAS, Camera, CameraName, Decoding
+from passerby_workers.config.cluster import Cluster
 from passerby_workers.config.outputs import Mqtt, Webhook
 from passerby_workers.config.retention import Retention
 from passerby_workers.config.sockets import Events, Metrics
@@ -37,6 +38,14 @@ class Config(Section):
     web: Web = Web()
     mqtt: Mqtt | None = None
     webhooks: dict[str, Webhook] = Field({})
+    cluster: Cluster | None = None
+    """For a site of many hosts."""
+
+    @model_validator(mode="after")
+    def _every_camera_has_a_host(self) -> Self:
+        if self.cluster:
+            self.cluster.share_out(self.cameras)
+        return self
 
     def reveal(self) -> str:
         """One line of JSON with the secrets in it, for a pipe or private socket to a child. Never for argv or disk."""

@@ -24,10 +24,7 @@ def spelling(mapping: dict[str, Any], key: str) -> str:
 
 def put(text: str, place: tuple[str, ...], value: Any) -> str:
     """Set the key at `place`, whose parent exists. None removes it."""
-    parent, parent_key, in_flow = parse(text), None, False
-    for step in place[:-1]:
-        assert isinstance(parent.value, dict)
-        parent, parent_key, in_flow = parent.value[step], parent.keys[step], in_flow or parent.flow
+    parent, parent_key, in_flow = _find(text, place[:-1])
     name = place[-1]
     children = parent.value if isinstance(parent.value, dict) else {}
     # Keys that came through an alias stand elsewhere in the text.
@@ -58,6 +55,23 @@ def put(text: str, place: tuple[str, ...], value: Any) -> str:
     return text[:at] + "".join(newline + line for line in block({name: value}, indent)) + text[at:]
 
 
+def drop_item(text: str, place: tuple[str, ...], index: int) -> str:
+    items = _find(text, place)[0]
+    assert isinstance(items.value, list)
+    item = items.value[index]
+    start = item.start if items.flow else text.rindex("-", 0, item.start)
+    return _without(text, start, _end(text, item), items.flow)
+
+
+def _find(text: str, place: tuple[str, ...]) -> tuple[Node, Node | None, bool]:
+    """The node, its key, and whether brackets surround it."""
+    node, key, in_flow = parse(text), None, False
+    for step in place:
+        assert isinstance(node.value, dict)
+        node, key, in_flow = node.value[step], node.keys[step], in_flow or node.flow
+    return node, key, in_flow
+
+
 def block(mapping: dict[str, Any], indent: str = "") -> list[str]:
     lines = []
     for key, value in mapping.items():
@@ -84,9 +98,10 @@ def _without(text: str, start: int, end: int, in_flow: bool) -> str:
     if not in_flow:
         after = re.sub(r"\A\r?\n?", "", text[_line_end(text, end) :])
         return text[: start - len(_indent(text, start))] + after
-    if comma := re.match(r"(?:\s|#.*)*, *", text[end:]):
-        return text[:start] + text[end + comma.end() :]
-    return re.sub(r", *\Z", "", text[:start]) + text[end:]
+    if (before := text[:start].rstrip(" ")).endswith(","):
+        return before[:-1] + text[end:]
+    comma = re.match(r"(?:\s|#.*+)*+, *", text[end:])
+    return text[:start] + text[end + (comma.end() if comma else 0) :]
 
 
 def _end(text: str, node: Node) -> int:

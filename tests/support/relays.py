@@ -1,0 +1,98 @@
+"""Misbehaviour on loopback that a real server will not supply: a lossy network, and HTTP cameras."""
+
+import re
+import select
+import socket
+import struct
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class RtspRelay:
+    """Stands between one RTSP client and a server.
+
+    `alter(packet)` gives the RTP packet to pass on over UDP, or None. `rename` replaces bytes in the server's answers.
+    """
+
+    def __init__(self, server_port, alter, rename=(b"", b"")):
+        self._rename = rename
+        self._server_port = server_port
+        self._alter = alter
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self._listener.getsockname()[1]
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._run)
+
+    def __enter__(self):
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._closed.set()
+        self._thread.join()
+        self._listener.close()
+
+    def _readable(self, *sockets):
+        while not self._closed.is_set():
+            yield from select.select(sockets, [], [], 0.05)[0]
+
+    def _run(self):
+        for listener in self._readable(self._listener):
+            with (
+                listener.accept()[0] as client,
+                socket.create_connection(("127.0.0.1", self._server_port)) as server,
+                socket.socket(type=socket.SOCK_DGRAM) as rtp,
+                suppress(ConnectionError),
+            ):
+                rtp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
+                rtp.bind(("127.0.0.1", 0))
+                self._carry(client, server, rtp)
+
+    def _carry(self, client, server, rtp):
+        own, client_port = rtp.getsockname()[1], 0
+        for ready in self._readable(client, server, rtp):
+            if not (data := ready.recv(65536)):
+                return
+            if ready is rtp:
+                if packet := self._alter(data):
+                    rtp.sendto(packet, ("127.0.0.1", client_port))
+            elif ready is server:
+                data = data.replace(*self._rename)
+                client.sendall(data.replace(b"client_port=%d-" % own, b"client_port=%d-" % client_port))
+            else:
+                if ports := re.search(rb"client_port=(\d+)-", data):
+                    client_port = int(ports[1])
+                    data = data.replace(ports[0], b"client_port=%d-" % own)
+                server.sendall(data)
+
+
+def restamped(packet, change):
+    """An RTP packet with its 90 kHz timestamp put through `change`."""
+    return packet[:4] + struct.pack(">I", round(change(struct.unpack(">I", packet[4:8])[0])) % 2**32) + packet[8:]
+
+
+@contextmanager
+def http_server(answer):
+    """Serves GET with `answer(request)`, and gives its address."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            with suppress(ConnectionError):
+                answer(self)
+
+        def begin(self, status, **headers):
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name.replace("_", "-"), str(value))
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
