@@ -16,7 +16,8 @@ REPEATS = 3
 PERIOD_S = 300
 MAX_KINDS = 5_000
 MAX_FIELD = 8_000
-_STANDARD = {*logging.makeLogRecord({}).__dict__, "message", "asctime", "color_message"}
+FOREIGN = "library output"
+_STANDARD = {*logging.makeLogRecord({}).__dict__, "message", "asctime"}
 _SUBJECTS = ("stage", "camera", "output", "worker", "reason", "cause")
 _LOGIN = re.compile(r"(?<=://)[^\s/]*:\S*@")
 
@@ -28,7 +29,10 @@ class _Entries(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         entry = {"level": record.levelname.lower(), "message": record.getMessage()}
-        entry |= {name: value for name, value in record.__dict__.items() if name not in _STANDARD}
+        if record.name.startswith("passerby"):
+            entry |= {name: value for name, value in record.__dict__.items() if name not in _STANDARD}
+        else:
+            entry |= {"message": FOREIGN, "text": entry["message"]}
         if record.exc_info:
             entry["traceback"] = logging.Formatter().formatException(record.exc_info)
         self._write(entry)
@@ -53,7 +57,7 @@ def from_worker(line: bytes) -> Entry:
             return entry
     except (ValueError, RecursionError):
         pass
-    return {"level": "warning", "message": "library output", "text": line.decode(errors="replace")}
+    return {"level": "warning", "message": FOREIGN, "text": line.decode(errors="replace")}
 
 
 class Journal:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
-from typing import Any
+from typing import Any, Self
 
 import zmq
 
@@ -39,9 +39,23 @@ class Loop:
         self._timers: list[tuple[float, int, Action]] = []
         self._order = count()
         self._handed_over: deque[Action] = deque()
+        self._old_handlers: dict[int, Any] = {}
         self._woken, self._wake = os.pipe()
         os.set_blocking(self._wake, False)
         self.watch_file(self._woken, self._run_handed_over)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for file in self._readers:
+            if isinstance(file, zmq.Socket):
+                file.close()
+        for number, handler in self._old_handlers.items():
+            signal.set_wakeup_fd(-1)
+            signal.signal(number, handler)
+        os.close(self._woken)
+        os.close(self._wake)
 
     def watch(self, socket: zmq.Socket[bytes], on_message: Callable[[Sequence[Part]], object]) -> None:
         """Call `on_message` with each message's parts. It raises Malformed to have one counted and dropped."""
@@ -87,12 +101,12 @@ class Loop:
 
     def on_signal(self, number: signal.Signals, action: Action) -> None:
         signal.set_wakeup_fd(self._wake, warn_on_full_buffer=False)
-        signal.signal(number, lambda *_: self.soon(action))
+        self._old_handlers[number] = signal.signal(number, lambda *_: self.soon(action))
 
-    def answer(self, answerer: Answerer) -> None:
-        """Serve `control.ask`. An InputError is raised again at the asker."""
+    def answer(self, answerer: Answerer, name: str | None = None) -> None:
+        """Serve `control.ask`, as this process or as `name`. An InputError is raised again at the asker."""
         socket = open_socket(zmq.ROUTER)
-        socket.bind(self.addresses[f"control-{self.name}"])
+        socket.bind(self.addresses[f"control-{name or self.name}"])
 
         def reply(parts: Sequence[Part]) -> None:
             route, request = split_request(parts)

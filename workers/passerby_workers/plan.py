@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Literal
 
+from passerby.errors import InputError
 from passerby_workers.config.model import Config
 
 HostPart = Literal["all", "edge", "hub"]
@@ -38,6 +40,8 @@ ROLES = {
     "track": Role(("all", "edge"), lambda config: (config.detector, config.tracking, config.device)),
     "ingest": Role(("all", "edge"), lambda config: config.decoding),
     "features": Role(("all", "edge"), lambda config: (config.features, config.device)),
+    "uplink": Role(("edge",), lambda config: config.cluster),
+    "downlink": Role(("hub",), lambda config: (config.cluster, config.retention)),
     # These go before the matcher, which stores their cursors.
     "web": Role(("all", "hub"), lambda config: config.web, lambda config: config.web.enabled),
     "mqtt": Role(("all", "hub"), lambda config: config.mqtt, lambda config: config.mqtt),
@@ -72,7 +76,23 @@ def plan(config: Config, host: Host, cores: int, running: Mapping[str, Job]) -> 
 
 def cameras_of(config: Config, host: Host) -> tuple[str, ...]:
     """The cameras that this host reads."""
+    if host.part == "edge" and config.cluster:
+        owners = config.cluster.share_out(config.cameras)
+        return tuple(camera for camera in config.cameras if owners[camera] == host.name)
     return () if host.part == "hub" else tuple(config.cameras)
+
+
+def check_host(config: Config, host: Host) -> None:
+    if host.name and host.part != "edge":
+        raise InputError("--host names an edge: give it with --role edge")
+    if host.part == "all":
+        return
+    if config.cluster is None:
+        raise InputError(f"--role {host.part} needs a `cluster:` section in the config, with `servers` and `edges`")
+    if host.part == "edge" and host.name not in config.cluster.edges:
+        raise InputError(f"--role edge needs --host with a name from cluster.edges: {', '.join(config.cluster.edges)}")
+    if find_spec("nats") is None:
+        raise InputError(f"--role {host.part} needs nats-py: install Passerby with its `cluster` extra")
 
 
 def models_needed(config: Config, host: Host) -> list[str]:
@@ -92,7 +112,7 @@ def features_for(tracker: str) -> str:
 
 def after_features(host: Host) -> str:
     """The process that takes signatures."""
-    return "match"
+    return "uplink" if host.part == "edge" else "match"
 
 
 def _share_out(cameras: tuple[str, ...], cores: int, running: Mapping[str, Job]) -> dict[str, tuple[str, ...]]:

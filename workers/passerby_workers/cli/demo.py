@@ -22,10 +22,14 @@ CONFIG = """\
 cameras:
   entrance:
     url: demo://entrance?seed={seed}
+    lines:
+      door: [[0.5, 0.97], [0.5, 0.5]]
   hall:
     url: demo://hall?seed={seed}
   yard:
     url: demo://yard?seed={seed}
+    zones:
+      waiting: [[0.35, 0.6], [0.7, 0.6], [0.76, 0.97], [0.3, 0.97]]
 detector:
   model: motion
 features:

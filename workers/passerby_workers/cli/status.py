@@ -78,4 +78,15 @@ def _summary(site: dict[str, Any]) -> list[str]:
     lines = [f"{'Ready' if site['ready'] else 'Not ready'}, up {timedelta(seconds=int(site['uptime_s']))}. {capacity}."]
     if site["refused_config"]:
         lines.append(f"The changed config was refused: {site['refused_config']}")
+    for role, stage in site["stages"].items():
+        details = stage["details"]
+        if role in ("mqtt", "webhook"):
+            lines += [
+                f"{name}: {out['backlog']} events waiting, {out['error'] or 'delivering'}"
+                for name, out in details.items()
+            ]
+        else:
+            lines += details.get("summary", [])
+        if role == "web" and details:
+            lines.append(f"web: {details['address']}")
     return lines + [f"{name}: {address}" for name, address in site["addresses"].items()]

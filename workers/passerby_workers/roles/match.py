@@ -82,7 +82,7 @@ class Match:
 
     @contextmanager
     def _opened(self) -> Iterator[Matching]:
-        """After a failure the matcher may be ahead of the store, so the next use builds it again from what is stored."""
+        """After a failure the matcher may be ahead of the store, so the next use builds it again."""
         try:
             self._matching = self._matching or Matching(self._worker.config)
             self._matching.utc_offset_s = self._worker.clock.utc_offset_s()

@@ -36,9 +36,9 @@ class Supervisor:
     """`load` reads the config afresh, from `path` or from wherever else it came."""
 
     def __init__(self, path: Path, load: Callable[[], Config], host: Host, show: Callable[[logs.Entry], None]) -> None:
-        self.path, self._load, self._host = path.absolute(), load, host
+        self.path, self._read, self._host = path.absolute(), load, host
         self._seen = self._settling = self._file_state()
-        self.config = load()
+        self.config = self._load()
         self._last_good: Config | None = None
         self._journal = logs.Journal(show)
         self._stopping = False
@@ -71,6 +71,10 @@ class Supervisor:
     def runs(self, worker: str) -> bool:
         return worker in self._crew.children
 
+    def _load(self) -> Config:
+        config = self._read()
+        return config
+
     def _open(self, cleanup: ExitStack) -> None:
         data_dir = self.config.data_dir
         lock = cleanup.enter_context(site_lock(data_dir))
@@ -79,7 +83,7 @@ class Supervisor:
         addresses = Addresses(data_dir)
         addresses.prepare()
         cleanup.callback(addresses.remove)
-        self._loop = loop = Loop("supervisor", addresses)
+        self._loop = loop = cleanup.enter_context(Loop("supervisor", addresses))
 
         def hire(name: str, job: Job) -> Child:
             return Child(name, job, loop, data_dir, lock, self._journal.write)

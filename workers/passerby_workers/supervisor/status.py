@@ -72,6 +72,8 @@ class Watch:
         cameras = {camera: self._camera(camera, tracker) for camera, tracker in self.cameras().items()}
         load, online = self._load(), sum(camera["online"] for camera in cameras.values())
         problems = self.problems()
+        if (downlink := self._crew.children.get("downlink")) and downlink.beat:
+            cameras = downlink.beat.details.get("cameras", {})
         return {
             "ready": not problems,
             "problems": problems,
@@ -113,6 +115,7 @@ class Watch:
         }
 
     def _stage(self, child: Child) -> dict[str, Any]:
+        details = child.beat.details if child.beat else {}
         return {
             "pid": child.pid,
             "up": not child.problem,
@@ -120,7 +123,7 @@ class Watch:
             "restarts": child.restarts,
             "cpu": self._cores_used(child.pid),
             "memory_bytes": _value(_usage(child.pid), "stage_memory_bytes"),
-            "details": child.beat.details if child.beat else {},
+            "details": {key: value for key, value in details.items() if key != "cameras"},
         }
 
     def _cores_used(self, pid: int | None) -> float:

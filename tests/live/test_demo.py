@@ -1,0 +1,65 @@
+import json
+import os
+import pty
+import signal
+import subprocess
+from contextlib import suppress
+from datetime import datetime
+
+import numpy as np
+
+from passerby.boxes import overlaps
+from passerby.evaluation.site import Site
+from support.command import PASSERBY, passerby
+from support.log import check_log
+
+
+def seconds(event):
+    return datetime.fromisoformat(event["time"]).timestamp()
+
+
+def test_the_demo_needs_no_model_and_its_identities_agree_with_the_truth(tmp_path):
+    result = passerby("demo", "--seconds", 30, env=os.environ | {"PASSERBY_MODELS": str(tmp_path)})
+    assert result.returncode == 0, result.stderr
+    events = [json.loads(line) for line in result.stdout.splitlines()]
+    check_log(events)
+    assert "#login" not in result.stderr
+
+    scene, origin, people, identities = Site(0), min(map(seconds, events)), {}, {}
+    for event in events:
+        kind, data = event["type"].removeprefix("passerby."), event["data"]
+        if kind == "track.started":
+            truth = scene.truth(data["camera"], seconds(event) - origin)
+            shared = overlaps(np.array([data["box"]]), np.array([each.box for each in truth]))[0]
+            people[data["track"]] = truth[shared.argmax()].person
+        elif kind in ("identity.new", "identity.moved", "identity.split"):
+            identities[data["track"]] = event["subject"]
+        elif kind == "identity.merged":
+            identities |= {track: event["subject"] for track, old in identities.items() if old == data["merged"]}
+    pairs = {(people[track], identity) for track, identity in identities.items()}
+    assert len(pairs) == len(dict(pairs)) == len({identity for _, identity in pairs}) >= 4
+    moves = [event["data"] for event in events if event["type"] == "passerby.identity.moved"]
+    assert sum(move["from"]["camera"] != move["camera"] for move in moves) >= 3
+
+
+def test_on_a_terminal_it_speaks_in_sentences_until_ctrl_c(tmp_path):
+    screen, terminal = pty.openpty()
+    environment, text = os.environ | {"TMPDIR": str(tmp_path)}, b""
+    with subprocess.Popen(
+        [*PASSERBY, "demo"], stdout=terminal, stderr=terminal, env=environment, process_group=0
+    ) as demo:
+        os.close(terminal)
+        try:
+            while b"person 1 is new" not in text:
+                text += os.read(screen, 4096)
+            os.killpg(demo.pid, signal.SIGINT)
+            with suppress(OSError):
+                while more := os.read(screen, 4096):
+                    text += more
+            assert demo.wait(60) == 0
+        finally:
+            demo.kill()
+            os.close(screen)
+    assert b"events=30 days" in text
+    assert b"{" not in text
+    assert list(tmp_path.iterdir()) == []
