@@ -69,6 +69,12 @@ def test_a_split_from_the_start_moves_the_whole_visit(store):
     assert [(part.identity, part.duration_s) for part in store.parts("a")] == [(2, 7)]
 
 
+def test_a_split_in_an_earlier_part_replaces_the_later_ones(store):
+    commit(store, *visit("a", 1, 0, 10), happened("identity.split", 4, "a", 2), happened("identity.split", 7, "a", 3))
+    commit(store, happened("identity.split", 4.0012, "a", None))
+    assert [(part.identity, part.duration_s) for part in store.parts("a")] == [(1, 4), (None, 6)]
+
+
 def test_a_clock_stepped_back_gives_no_negative_stay(store):
     commit(store, *visit("a", 1, 100, None))
     with store.transaction():

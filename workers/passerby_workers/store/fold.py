@@ -1,6 +1,7 @@
 """The tables that follow from the events: visits, aliases, camera states, occupants and tallies."""
 
 import sqlite3
+from datetime import datetime, timedelta
 
 from passerby.messages import Event
 
@@ -27,13 +28,12 @@ STATEMENTS = {
         "UPDATE aliases SET survivor = :identity WHERE survivor = :merged",
         "REPLACE INTO aliases VALUES (:merged, :identity)",
     ),
-    # The new part takes over the end of the old one. A cut at or before the start replaces the part whole.
+    # The new part replaces all of the track from the cut onwards.
     "identity.split": (
         f"""REPLACE INTO visits (start, track, camera, end, identity, link)
-            SELECT max(start, min(:time, coalesce(end, :time))), track, camera, end, :identity, :sequence
-            FROM visits WHERE {CURRENT_PART}""",
-        """UPDATE visits SET end = cut FROM (SELECT max(start) AS cut FROM visits WHERE track = :track)
-            WHERE track = :track AND start < cut AND (end IS NULL OR end > cut)""",
+            SELECT :cut, track, camera, end, :identity, :sequence FROM visits WHERE {CURRENT_PART}""",
+        "DELETE FROM visits WHERE track = :track AND start > :cut",
+        "UPDATE visits SET end = :cut WHERE track = :track AND start < :cut AND (end IS NULL OR end > :cut)",
         _NOTE_LENGTH,
     ),
     "zone.entered": ("REPLACE INTO occupants VALUES (:track, :place, :camera)", _TALLY),
@@ -42,6 +42,15 @@ STATEMENTS = {
     "camera.online": (_SET_CAMERA,),
     "camera.offline": (_SET_CAMERA,),
 }
+
+
+def _cut(db: sqlite3.Connection, track: str, time: str) -> str:
+    """Where a split falls: within the track, and on a part's start if only rounding tells them apart."""
+    parts = db.execute("SELECT start, end FROM visits WHERE track = ? ORDER BY start", (track,)).fetchall()
+    for start, _ in parts:
+        if abs(datetime.fromisoformat(start) - datetime.fromisoformat(time)) <= timedelta(milliseconds=1):
+            return str(start)
+    return max(parts[0][0], min(time, parts[-1][1] or time)) if parts else time
 
 
 def apply(db: sqlite3.Connection, sequence: int, time: str, event: Event) -> None:
@@ -58,5 +67,7 @@ def apply(db: sqlite3.Connection, sequence: int, time: str, event: Event) -> Non
         "direction": data.get("direction") or "",
         "seconds": data.get("dwell_s") or data.get("transit_s") or 0,
     }
+    if event.type == "identity.split":
+        values["cut"] = _cut(db, data["track"], time)
     for statement in STATEMENTS.get(event.type, ()):
         db.execute(statement, values)

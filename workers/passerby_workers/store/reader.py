@@ -122,6 +122,14 @@ class Reader:
     def is_erased(self, track: str) -> bool:
         return bool(self._rows("SELECT 1 FROM erased_tracks WHERE track = ?", (track,)))
 
+    def erased_since(self, time: str) -> list[tuple[str, str]]:
+        """The tracks erased at or after that UTC time, each with when."""
+        return self._rows("SELECT track, time FROM erased_tracks WHERE time >= ? ORDER BY time", (time,))
+
+    def last_delivery(self, prefix: str) -> str | None:
+        """When a link whose name starts so last had anything committed."""
+        return self._value("SELECT max(time) FROM cursors WHERE kind = 'link' AND instr(name, ?) = 1", (prefix,))
+
     def visits(
         self,
         since: datetime | None = None,
