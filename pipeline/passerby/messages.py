@@ -49,6 +49,15 @@ class CameraOffline:
 
 
 @dataclass(frozen=True, slots=True)
+class CameraReach:
+    """The hub lost or regained touch with the camera's edge, which tracks on meanwhile and delivers later."""
+
+    camera: str
+    time: float
+    reachable: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Sighting:
     """`box` may reach past the picture's edge. An `occluded` target is coasting, not seen."""
 
@@ -163,6 +172,7 @@ Message = (
     | Frame
     | CameraOnline
     | CameraOffline
+    | CameraReach
     | Sightings
     | Presence
     | TrackStarted
