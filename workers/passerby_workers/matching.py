@@ -9,7 +9,7 @@ import numpy as np
 
 from passerby.errors import InputError
 from passerby.messages import Event, Message, Tick
-from passerby.stages.match import MatchStage
+from passerby.stages.match import SILENCE_S, MatchStage
 from passerby_workers import control
 from passerby_workers.config.model import Config
 from passerby_workers.events import Body, utc_text
@@ -49,7 +49,10 @@ class Matching:
         self.store.close()
 
     def _restore(self) -> None:
-        self.stage = MatchStage(self.config.matching, self.config.retention.signatures, self.store.records())
+        kept_s = self.config.retention.signatures
+        # An edge that is cut off tracks on, so its silence does not end its tracks.
+        silence_s = kept_s if self.config.cluster else SILENCE_S
+        self.stage = MatchStage(self.config.matching, kept_s, self.store.records(), silence_s)
 
     @contextmanager
     def _deciding(self) -> Iterator[None]:
@@ -150,7 +153,7 @@ class Matching:
             removed = erasure.erase(self.store, identity, tracks)
             self.store.write(changes, self.utc_offset_s)
             erasure.rewrite_personal_tables(self.store.db)
-        return {
+        receipt = {
             "identity": identity,
             "merged_identities": aliases,
             "time": utc_text(time.time()),
@@ -159,6 +162,9 @@ class Matching:
             **removed,
             "write_ahead_log_emptied": erasure.empty_write_ahead_log(self.store.db, patience_s=5),
         }
+        if cluster := self.config.cluster:
+            receipt["edges_last_heard"] = {edge: self.store.last_delivery(f"{edge}/") for edge in cluster.edges}
+        return receipt
 
     def search(self, vector: Sequence[float], recipe: str, limit: int = 10) -> Answer:
         """`matches` are the nearest visits, each with its `distance`."""

@@ -1,13 +1,17 @@
 """`passerby erase`."""
 
 import json
+import time
 from typing import Annotated
 
 import typer
 
 from passerby_workers.cli.terminal import ConfigFile
 from passerby_workers.config.load import load_config
+from passerby_workers.events import utc_text
 from passerby_workers.matching import request
+
+OUT_OF_REACH_S = 60
 
 app = typer.Typer(add_completion=False)
 
@@ -24,3 +28,10 @@ def erase(
         typer.echo(
             "A backup or another reader still holds the old pages. A running site wipes them when it lets go.", err=True
         )
+    for edge, heard in receipt.get("edges_last_heard", {}).items():
+        if (heard or "") < utc_text(time.time() - OUT_OF_REACH_S):
+            typer.echo(
+                f"Edge {edge} is out of reach, and wipes these tracks when it returns. "
+                "Search again then: it may hold visits that are not known here.",
+                err=True,
+            )
