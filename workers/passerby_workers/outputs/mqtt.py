@@ -12,7 +12,7 @@ from paho.mqtt.client import Client, MQTTMessage, error_string
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from passerby.errors import InputError
+from passerby_workers.adapters.tls import client_context
 from passerby_workers.config.model import Config
 from passerby_workers.config.outputs import Mqtt
 from passerby_workers.outputs.cursor import IDLE_S, Cursor
@@ -23,18 +23,6 @@ ANSWER_S = 15.0
 BATCH = 50
 # Some brokers drop a client with more than ten messages unacknowledged.
 IN_FLIGHT = 10
-
-
-def tls_context(settings: Mqtt) -> ssl.SSLContext | None:
-    if urlsplit(settings.url.get_secret_value()).scheme != "mqtts":
-        return None
-    try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
-        if settings.certificate:
-            context.load_cert_chain(settings.certificate, settings.key, password="")
-    except OSError as error:
-        raise InputError(f"mqtt: ca_file, certificate and key must be readable, unencrypted PEM ({error})") from None
-    return context
 
 
 class Connection:
@@ -104,7 +92,9 @@ class Publisher:
 
     def __init__(self, config: Config, settings: Mqtt) -> None:
         self.config = config
-        self._settings, self._topics, self._tls = settings, Topics(settings), tls_context(settings)
+        self._settings, self._topics = settings, Topics(settings)
+        encrypted = urlsplit(settings.url.get_secret_value()).scheme == "mqtts"
+        self._tls = client_context("mqtt", settings.ca_file, settings.certificate, settings.key) if encrypted else None
 
     def deliver(self, cursor: Cursor) -> None:
         # Only version 5 tells a client that a message was not allowed. Version 3 acknowledges it and drops it.

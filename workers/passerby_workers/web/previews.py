@@ -133,7 +133,10 @@ class Previews:
             for target in seen.targets
         ]
         jpeg = b64encode(picture.jpeg).decode()
-        preview = json.dumps({"camera": seen.camera, "time": picture.time, "targets": targets, "jpeg": jpeg})
+        occupancy = {zone: count for (camera, zone), count in reader.occupancy().items() if camera == seen.camera}
+        preview = json.dumps(
+            {"camera": seen.camera, "time": picture.time, "targets": targets, "occupancy": occupancy, "jpeg": jpeg}
+        )
         for viewer in self._viewers:
             if seen.camera in viewer.cameras:
                 viewer.offer(seen.camera, preview)

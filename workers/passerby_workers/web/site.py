@@ -6,9 +6,10 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import Annotated, Any
 
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Request
 
 from passerby_workers import control
+from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
 from passerby_workers.store import Reader
 from passerby_workers.web.login import Keys
@@ -28,6 +29,11 @@ class Site:
         self.keys = Keys(self.config)
         self.previews = Previews(self.config.data_dir)
         self.editing, self.searching = Lock(), Lock()
+
+    def camera(self, name: str, config: Config | None = None) -> Camera:
+        if (camera := (config or self.config).cameras.get(name)) is None:
+            raise HTTPException(404, f"there is no camera called {name!r}")
+        return camera
 
     def ask(self, role: str, do: str, **arguments: Any) -> dict[str, Any]:
         return control.ask(self.config.data_dir, role, {"do": do, **arguments})

@@ -71,12 +71,22 @@ def cameras(site: TheSite, log: TheLog, request: Request) -> list[dict[str, Any]
 @router.post("/probe")
 def probe(camera: CameraToTry, site: TheSite) -> dict[str, Any]:
     """Connect for a moment and report codec, size, true frame rate, advice and a Base64 `jpeg`. Nothing is saved."""
-    from passerby_workers.adapters.probe import probe  # FFmpeg is large, and most servers never probe
-
     settings = {key: value for key, value in camera.given().items() if value is not None and key != "url"}
     address = _allowed(site, camera.url)
     source = str(site.config_path.parent / address.location) if address.kind == "file" else camera.url
-    report = probe(edit.camera_from_source(source, **settings), site.config, seconds=2, people=False)
+    return _probe(site, edit.camera_from_source(source, **settings))
+
+
+@router.post("/cameras/{name:path}/probe")
+def probe_camera(name: str, site: TheSite) -> dict[str, Any]:
+    """The same for a camera of the site, with its stored password and its masks."""
+    return _probe(site, site.camera(name))
+
+
+def _probe(site: Site, camera: Camera) -> dict[str, Any]:
+    from passerby_workers.adapters.probe import probe  # FFmpeg is large, and most servers never probe
+
+    report = probe(camera, site.config, seconds=2, people=False)
     return asdict(report) | {"jpeg": b64encode(report.jpeg).decode()}
 
 
@@ -93,7 +103,9 @@ def change_camera(name: str, change: CameraChange, site: TheSite) -> dict[str, s
     """Change a camera, or replace its zones, lines, ignore regions or masks. A new `url` needs the password again."""
 
     def changed() -> Config:
-        settings = _without_redirection(site, _in_file(site, name), change.given())
+        # The file may be ahead of the running site, and it is the file's password that would follow the address.
+        camera = site.camera(name, load_config(site.config_path, to_run=False))
+        settings = _without_redirection(site, camera, change.given())
         return edit.change_camera(site.config_path, name, settings)
 
     _apply(site, changed)
@@ -103,15 +115,8 @@ def change_camera(name: str, change: CameraChange, site: TheSite) -> dict[str, s
 @router.delete("/cameras/{name:path}", status_code=204)
 def remove_camera(name: str, site: TheSite) -> None:
     """Stop a camera and take it out of the config file. Its events stay."""
-    _in_file(site, name)
+    site.camera(name)
     _apply(site, lambda: edit.remove_camera(site.config_path, name))
-
-
-def _in_file(site: Site, name: str) -> Camera:
-    camera = load_config(site.config_path, to_run=False).cameras.get(name)
-    if camera is None:
-        raise HTTPException(404, f"there is no camera called {name!r}")
-    return camera
 
 
 def _apply(site: Site, change: Callable[[], Config]) -> None:
@@ -129,6 +134,8 @@ def _apply(site: Site, change: Callable[[], Config]) -> None:
 
 def _allowed(site: Site, url: str) -> Address:
     """A token is no licence to view the server's own files."""
+    if url.endswith("..."):
+        raise InputError("url: the dots stand for a part that may be secret, so type the whole address")
     try:
         address = parse_address(url)
     except ValueError as error:

@@ -20,9 +20,14 @@ def identities(
     log: TheLog,
     before: Annotated[int | None, Query(ge=1, description="The last identity of the previous page.")] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    present: Annotated[bool, Query(description="Only those who are in view now.")] = False,
 ) -> list[dict[str, Any]]:
     """A summary of each identity, newest first."""
-    found = log.identities(before, limit)
+    if present:
+        in_view = {each for each in log.open_tracks().values() if each and each < (before or LARGEST_INTEGER)}
+        found = [person for each in sorted(in_view, reverse=True)[:limit] for person in log.identities(each + 1, 1)]
+    else:
+        found = log.identities(before, limit)
     return [person | {"thumbnail": log.thumbnail(person["track"]) is not None} for person in found]
 
 

@@ -20,8 +20,7 @@ class Jpeg(Response):
 @router.get("/snapshot", response_class=Jpeg)
 def snapshot(site: TheSite, camera: str, width: Width = 1920) -> Jpeg:
     """A camera's newest picture."""
-    if camera not in site.config.cameras:
-        raise HTTPException(404, f"there is no camera called {camera!r}")
+    site.camera(camera)
     return Jpeg(site.ask("ingest", "snapshot", camera=camera, width=width)["jpeg"])
 
 

@@ -70,6 +70,6 @@ addEventListener("unhandledrejection", (event) => {
 });
 document.getElementById("log-out").addEventListener("click", async () => {
   await send("POST", "logout");
-  askForLogin();
+  location.reload();
 });
 start();

@@ -23,7 +23,7 @@ function label(pen, size, text, x, y, ground, ink) {
   pen.fillText(text, left + 5, top + 8.5);
 }
 
-export function drawPlaces(pen, size, { zones, lines, occupancy }) {
+export function drawPlaces(pen, size, { zones, lines }, occupancy) {
   const name = (text, points, colour) => {
     const [x, y] = points.reduce((highest, point) => (point[1] < highest[1] ? point : highest));
     label(pen, size, text, x * size.width, y * size.height, `${INK}c0`, colour);
@@ -34,7 +34,7 @@ export function drawPlaces(pen, size, { zones, lines, occupancy }) {
     Object.assign(pen, { fillStyle: `${ZONE}22`, strokeStyle: `${ZONE}c0`, lineWidth: 1.5 });
     pen.fill();
     pen.stroke();
-    name(`${zone} · ${occupancy[zone]}`, corners, ZONE);
+    name(`${zone} · ${occupancy.get(zone) ?? 0}`, corners, ZONE);
   }
   for (const [line, ends] of Object.entries(lines)) {
     outline(pen, size, ends);

@@ -32,7 +32,7 @@ export class Tile {
     put(this.#facts);
   }
 
-  async show({ jpeg, time, targets }) {
+  async show({ jpeg, time, targets, occupancy }) {
     // A slow device skips pictures instead of falling behind.
     if (this.#decoding) return;
     this.#decoding = true;
@@ -41,12 +41,12 @@ export class Tile {
     this.#shownAt = performance.now();
     if (this.element.dataset.state === "waiting") this.element.dataset.state = "online";
     this.#extendTrails(time, targets);
-    this.#draw(picture, time, targets);
+    this.#draw(picture, time, targets, occupancy);
     const people = targets.map(({ identity, occluded }) => {
       return `${identity ? `person ${identity}` : "someone"}${occluded ? " (hidden)" : ""}`;
     });
     this.#canvas.ariaLabel = `${this.name}: ${people.join(", ") || "nobody"}`;
-    put(this.#facts, targets.length ? counted(targets.length, "person", "people") : "Empty");
+    put(this.#facts, counted(targets.length, "person", "people"));
   }
 
   #extendTrails(time, targets) {
@@ -57,7 +57,7 @@ export class Tile {
     this.#trails = new Map(targets.map(extended));
   }
 
-  #draw(picture, time, targets) {
+  #draw(picture, time, targets, occupancy) {
     const canvas = this.#canvas;
     const width = Math.min(canvas.clientWidth, (canvas.clientHeight * picture.width) / picture.height);
     const size = { width, height: (width * picture.height) / picture.width };
@@ -69,7 +69,7 @@ export class Tile {
     pen.font = "600 11px system-ui, sans-serif";
     pen.textBaseline = "middle";
     pen.lineJoin = "round";
-    if (this.#camera) drawPlaces(pen, size, this.#camera);
+    if (this.#camera) drawPlaces(pen, size, this.#camera, new Map(Object.entries(occupancy)));
     for (const target of targets) drawTrail(pen, size, target, this.#trails.get(target.track), time, TRAIL_S);
     for (const target of targets) drawTarget(pen, size, target);
   }

@@ -33,7 +33,7 @@ export async function showLive(root, { signal, detail: enlarged }) {
     tiles.clear();
     for (const { name } of cameras) tiles.set(name, new Tile(name, !enlarged));
     for (const tile of tiles.values()) watcher.observe(tile.element);
-    wall.dataset.size = cameras.length <= 1 ? "one" : cameras.length <= 4 ? "few" : "many";
+    wall.dataset.size = ["one", "one", "few", "three", "few"][cameras.length] ?? "many";
     const none = empty("No cameras here yet. ", h("a", { href: "#/setup" }, "Add one in Set-up."));
     put(wall, cameras.length ? [...tiles.values()].map((tile) => tile.element) : none);
   }

@@ -45,7 +45,7 @@ export async function showJourney(pane, wanted, { signal, mayChange }) {
     return h(
       "li",
       {},
-      portrait(index + 1, visit.thumbnail && { track: visit.track, start: visit.start }),
+      portrait(visit.identity, visit.thumbnail && { track: visit.track, start: visit.start }, index + 1),
       h(
         "div.text",
         {},
@@ -78,7 +78,8 @@ export async function showJourney(pane, wanted, { signal, mayChange }) {
     });
     if (!journey) return put(pane, back, empty(`Nothing is stored about person ${wanted}.`));
     put(chart, timeline(journey.visits, Date.now()));
-    if (shown === (shown = JSON.stringify(journey))) return;
+    if (JSON.stringify(journey) === shown) return;
+    shown = JSON.stringify(journey);
     pane.style.setProperty("--person", colourOf(journey.identity));
     refill(pane, back, summary(journey), card("Journey", h("ol.journey", {}, journey.visits.map(step))));
   }

@@ -8,9 +8,9 @@ const pictures = new Map();
 
 export const forgetPortraits = () => pictures.clear();
 
-/** A visit's thumbnail where there is one, and otherwise the person's number on their colour. */
-export function portrait(identity, visit) {
-  const frame = h("span.portrait", { style: { "--person": colourOf(identity) }, "aria-hidden": "true" }, `${identity}`);
+/** A visit's thumbnail where there is one, and otherwise a number on the person's colour. */
+export function portrait(identity, visit, label = identity) {
+  const frame = h("span.portrait", { style: { "--person": colourOf(identity) }, "aria-hidden": "true" }, `${label}`);
   if (!visit) return frame;
   const src = address("thumbnail", visit);
   if (pictures.size >= KEPT) forgetPortraits();

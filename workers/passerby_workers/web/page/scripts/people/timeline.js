@@ -10,7 +10,7 @@ export function timeline(visits, now) {
   const first = spans[0].start;
   const length = spans.reduce((longest, span) => Math.max(longest, span.end - first), 1000);
   const bar = ({ visit, number, start, end }) => {
-    const style = { left: percent((start - first) / length), width: percent((end - start) / length) };
+    const style = { "--start": percent((start - first) / length), width: percent((end - start) / length) };
     const title = `${clock(start)}, ${duration((end - start) / 1000)}`;
     return h(visit.end ? "span.stay" : "span.stay.open", { style, title }, String(number));
   };

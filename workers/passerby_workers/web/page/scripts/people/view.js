@@ -33,8 +33,13 @@ export async function showPeople(root, { signal, detail, mayChange }) {
   let shown = "";
 
   async function refresh() {
-    const people = matches ?? (await get("identities", { limit: PAGE, before: pages.at(-1) }));
-    if (shown === (shown = JSON.stringify([people, pages]))) return;
+    const page = matches ?? (await get("identities", { limit: PAGE, before: pages.at(-1) }));
+    // Someone who came back has an old number, and would be pages away.
+    const present = matches || pages.length ? [] : await get("identities", { present: true });
+    const people = [...present, ...page.filter(({ identity }) => !present.some((each) => each.identity === identity))];
+    const state = JSON.stringify([people, pages, matches]);
+    if (state === shown) return;
+    shown = state;
     const rows = people.map((person) => (matches ? matchRow(person) : personRow(person, current)));
     refill(list, rows.length ? rows : h("li", {}, empty(matches ? "No visit to compare with." : "Nobody seen yet.")));
     const turn = (label, change) => button("plain", label, () => (change(), refresh()), { "data-key": label });
@@ -42,7 +47,7 @@ export async function showPeople(root, { signal, detail, mayChange }) {
       paging,
       matches && turn("Show everyone", () => (matches = null)),
       !matches && pages.length > 0 && turn("Newer", () => pages.pop()),
-      !matches && people.length === PAGE && turn("Older", () => pages.push(people.at(-1).identity)),
+      !matches && page.length === PAGE && turn("Older", () => pages.push(page.at(-1).identity)),
     );
   }
 

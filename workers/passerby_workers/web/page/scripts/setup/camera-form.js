@@ -19,6 +19,7 @@ export function cameraForm(camera, save, ...moreActions) {
   const outcome = h("div", { "aria-live": "polite" });
   const typed = () => Object.fromEntries(new FormData(form));
   let saved = { url: camera?.url, username: camera?.username ?? "", password: "" };
+  const changes = () => Object.fromEntries(Object.entries(typed()).filter(([key, value]) => value !== saved[key]));
 
   async function attempt(waiting, action) {
     if (!form.reportValidity() || form.ariaBusy) return;
@@ -36,18 +37,19 @@ export function cameraForm(camera, save, ...moreActions) {
 
   const probe = async () => {
     const { url, username, password } = typed();
-    return report(await send("POST", "probe", { url, username, password }));
+    const asStored = camera && !Object.keys(changes()).length;
+    const stored = `cameras/${encodeURIComponent(camera?.name)}/probe`;
+    return report(await (asStored ? send("POST", stored) : send("POST", "probe", { url, username, password })));
   };
   const submit = async () => {
-    const values = typed();
-    await save(Object.fromEntries(Object.entries(values).filter(([key, value]) => value !== saved[key])));
-    saved = { ...values, password: "" };
+    await save(changes());
+    saved = { ...typed(), password: "" };
     form.elements.password.value = "";
   };
   const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
   const url = { name: "url", required: true, value: camera?.url, placeholder: "rtsp://192.0.2.10/sub", ...plain };
   const password = { name: "password", type: "password", autocomplete: "new-password" };
-  const passwordHint = camera?.has_password ? "One is stored. Type it again to probe, or to change the address." : null;
+  const passwordHint = camera?.has_password ? "One is stored. Type it again if you change the address." : null;
   const form = h(
     "form.connection",
     { onsubmit: (event) => (event.preventDefault(), attempt("Saving…", submit)) },

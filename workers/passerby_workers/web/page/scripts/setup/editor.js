@@ -4,7 +4,13 @@ import { button, h, put, refill } from "../dom.js";
 import { Board } from "./board.js";
 import { KINDS, placesOf, shapesOf } from "./shapes.js";
 
+// Drawings that are not saved yet, by camera, so that looking at another view does not lose them.
+const drafts = new Map();
+addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
+
 const KEYS = "By keyboard: arrows aim, Space places a point, Enter finishes, Escape cancels.";
+
+export const forgetDraft = (name) => drafts.delete(name);
 
 function hintFor(draft) {
   if (!draft) return "Choose what to draw, or drag a point to move it.";
@@ -20,12 +26,18 @@ function unusedName(shapes, kind) {
 
 /** Draws a camera's zones, lines, ignore regions and masks. Nothing reaches `save` until the button is pressed. */
 export function placesEditor(camera, save, signal) {
-  const shapes = shapesOf(camera);
+  const shapes = drafts.get(camera.name) ?? shapesOf(camera);
   const tools = h("div.actions");
   const hint = h("p.muted", { id: "drawing-hint", "aria-live": "polite" });
   const list = h("ul.shapes");
-  const unsaved = h("span.badge.warn", { hidden: true }, "Not saved yet");
-  const touch = () => (unsaved.hidden = false);
+  const discard = button("quiet", "Discard", () => {
+    shapes.splice(0, Infinity, ...shapesOf(saved));
+    setChanged(false);
+    refresh();
+  });
+  const unsaved = h("div.actions", { hidden: !drafts.has(camera.name) }, discard, h("span.badge.warn", {}, "Not saved yet"));
+  const touch = () => setChanged(true);
+  let saved = camera;
   const board = new Board(shapes, touch, (shape) => {
     if (shape) edit(() => shapes.push({ ...shape, name: KINDS[shape.kind].named ? unusedName(shapes, shape.kind) : null }));
     else refresh();
@@ -33,6 +45,11 @@ export function placesEditor(camera, save, signal) {
     name?.focus({ preventScroll: true });
     name?.select();
   });
+
+  function setChanged(changed) {
+    unsaved.hidden = !changed;
+    drafts[changed ? "set" : "delete"](camera.name, shapes);
+  }
 
   function edit(change) {
     change();
@@ -73,8 +90,10 @@ export function placesEditor(camera, save, signal) {
     event.preventDefault();
     const twin = shapes.find((a) => a.name && shapes.some((b) => a !== b && a.kind === b.kind && a.name === b.name));
     if (twin) return toast(`Two ${twin.kind} are called ${twin.name}.`, "failed");
-    await save(placesOf(shapes));
-    unsaved.hidden = true;
+    const places = structuredClone(placesOf(shapes));
+    await save(places);
+    saved = places;
+    setChanged(false);
   }
 
   poll(2, signal, async () => {
@@ -83,7 +102,6 @@ export function placesEditor(camera, save, signal) {
     if (arrived) board.picture.src = next.src;
     board.element.classList.toggle("blind", !arrived);
   });
-  addEventListener("beforeunload", (event) => unsaved.hidden || event.preventDefault(), { signal });
   refresh();
   const actions = h("div.actions", {}, h("button.primary", {}, "Save drawing"), unsaved);
   return h("form.editor", { onsubmit: submit }, tools, board.element, hint, list, actions);

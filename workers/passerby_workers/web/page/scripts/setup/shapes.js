@@ -11,7 +11,7 @@ export const KINDS = {
 
 export function shapesOf(camera) {
   return Object.entries(KINDS).flatMap(([kind, { named }]) =>
-    Object.entries(camera[kind]).map(([name, points]) => ({ kind, name: named ? name : null, points })),
+    Object.entries(camera[kind]).map(([name, points]) => ({ kind, name: named ? name : null, points: [...points] })),
   );
 }
 

@@ -2,7 +2,7 @@ import { get, send } from "../api.js";
 import { ask, toast } from "../dialogs.js";
 import { button, card, empty, h, put } from "../dom.js";
 import { cameraForm } from "./camera-form.js";
-import { placesEditor } from "./editor.js";
+import { forgetDraft, placesEditor } from "./editor.js";
 
 const addressOf = (name) => `#/setup/${encodeURIComponent(`camera:${name}`)}`;
 
@@ -10,6 +10,7 @@ async function remove(name) {
   const body = h("p", {}, "It is taken out of the config, with its zones, lines and masks. Its events stay in the log.");
   if (!(await ask({ title: `Remove ${name}?`, body, action: "Remove", danger: true }))) return;
   await send("DELETE", `cameras/${encodeURIComponent(name)}`);
+  forgetDraft(name);
   toast(`Removed ${name}.`);
   location.hash = location.hash === "#/setup" ? "#/setup/" : "#/setup";
 }

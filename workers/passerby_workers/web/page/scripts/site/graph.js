@@ -1,70 +1,47 @@
-import { empty, svg } from "../dom.js";
+import { empty, h, svg } from "../dom.js";
 import { duration } from "../format.js";
+import { layOut } from "./layout.js";
 
 const MARGIN = 52;
 const RADIUS = 13;
-const BOW = 0.16;
+const HOP = 125;
+const BOW = 0.35;
 const LONGEST_LABEL = 16;
 
-/** Linked cameras pull together and all push apart. It starts from a circle, so one graph always looks the same. */
-function layOut(count, pairs) {
-  const places = Array.from({ length: count }, (_, index) => {
-    const angle = (2 * Math.PI * (index + 0.5)) / count + Math.PI / 2;
-    return { x: Math.sqrt(count) * Math.cos(angle), y: Math.sqrt(count) * Math.sin(angle) };
-  });
-  for (let heat = 0.3; heat > 0.002; heat *= 0.97) {
-    for (const [index, place] of places.entries()) {
-      const force = { x: -0.3 * place.x, y: -0.3 * place.y };
-      for (const [otherIndex, other] of places.entries()) {
-        const [dx, dy] = [place.x - other.x, place.y - other.y];
-        const distance = Math.hypot(dx, dy) || 1;
-        const strength = 1 / distance ** 2 - (pairs.has(`${index} ${otherIndex}`) ? distance : 0);
-        force.x += dx * strength;
-        force.y += dy * strength;
-      }
-      place.step = [force.x, force.y].map((part) => (heat * part) / Math.max(Math.hypot(force.x, force.y), 1));
-    }
-    for (const place of places) [place.x, place.y] = [place.x + place.step[0], place.y + place.step[1]];
-  }
-  return places;
-}
-
-function fit(places, width, height) {
-  const scaled = (axis, room) => {
-    const values = places.map((place) => place[axis]);
-    const [low, span] = [Math.min(...values), Math.max(...values) - Math.min(...values)];
-    return values.map((value) => MARGIN + (room - 2 * MARGIN) * (span > 0.01 ? (value - low) / span : 0.5));
-  };
-  const [xs, ys] = [scaled("x", width), scaled("y", height)];
-  return xs.map((x, index) => ({ x, y: ys[index] }));
+/** Lengthwise across the page where it fits, and otherwise down it. */
+function arrange(count, pairs, room) {
+  const { places, length, breadth } = layOut(count, pairs);
+  const needed = (hops) => Math.round(2 * MARGIN + HOP * hops);
+  const across = needed(length) <= room || length < 1.3 * breadth;
+  const width = Math.max(room, needed(across ? length : breadth));
+  const height = Math.max(240, needed(across ? breadth : length));
+  const onPage = (x, y) => ({ x: MARGIN + (width - 2 * MARGIN) * x, y: MARGIN + (height - 2 * MARGIN) * y });
+  return { width, height, places: places.map(({ x, y }) => (across ? onPage(x, y) : onPage(y, x))) };
 }
 
 /** A bowed arrow, so that the two directions of one link lie side by side. */
 function flow(from, to, trips, busiest) {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
-  const bow = Math.min(BOW, 44 / Math.hypot(dx, dy));
+  const bow = Math.min(BOW, 52 / Math.hypot(dx, dy));
   const bend = { x: from.x + dx / 2 - bow * dy, y: from.y + dy / 2 + bow * dx };
   const short = (end, gap) => {
     const share = gap / Math.hypot(bend.x - end.x, bend.y - end.y);
     return `${end.x + share * (bend.x - end.x)} ${end.y + share * (bend.y - end.y)}`;
   };
   const d = `M${short(from, RADIUS + 6)} Q${bend.x} ${bend.y} ${short(to, RADIUS + 14)}`;
+  // A third of the way along, clear of the travel time in the middle.
+  const onCurve = (axis) => (4 * from[axis] + 4 * bend[axis] + to[axis]) / 9;
   const width = 1.5 + (3.5 * trips) / busiest;
   return [
     svg("path", { class: trips ? "flow" : "flow unused", d, "stroke-width": width, "marker-end": "url(#tip)" }),
-    svg("text", { class: "trips", x: from.x + dx / 2 - 0.8 * bow * dy, y: from.y + dy / 2 + 0.8 * bow * dx }, `${trips}`),
+    svg("text", { class: "trips", x: onCurve("x"), y: onCurve("y") }, `${trips}`),
   ];
 }
 
-export function cameraGraph(cameras, allLinks, width) {
-  if (!cameras.length) return empty("No cameras yet.");
-  const height = Math.round(Math.max(280, 100 * Math.sqrt(cameras.length)));
+function drawing(cameras, namedLinks, room) {
   const indexOf = new Map(cameras.map(({ name }, index) => [name, index]));
-  const links = allLinks
-    .filter(({ between }) => between.every((name) => indexOf.has(name)))
-    .map((link) => ({ ...link, ends: link.between.map((name) => indexOf.get(name)) }));
-  const pairs = new Set(links.flatMap(({ ends: [a, b] }) => [`${a} ${b}`, `${b} ${a}`]));
-  const places = fit(layOut(cameras.length, pairs), width, height);
+  const links = namedLinks.map((link) => ({ ...link, ends: link.between.map((name) => indexOf.get(name)) }));
+  const { width, height, places } = arrange(cameras.length, links.map((link) => link.ends), room);
   const busiest = Math.max(1, ...links.flatMap((link) => link.trips));
 
   const edge = ({ ends, trips, typical_s, overlap }) => {
@@ -89,4 +66,15 @@ export function cameraGraph(cameras, allLinks, width) {
   const tip = svg("marker", { id: "tip", refX: 2, refY: 5.5, orient: "auto", ...size }, svg("path", { d: "M0 0 11 5.5 0 11z" }));
   const label = "The cameras, and the flows between them that the table lists";
   return svg("svg", { class: "graph", width, height, role: "img", "aria-label": label }, tip, links.map(edge), cameras.map(node));
+}
+
+export function cameraGraph(cameras, allLinks, room) {
+  const names = new Set(cameras.map(({ name }) => name));
+  const links = allLinks.filter(({ between }) => between.every((name) => names.has(name)));
+  const linked = new Set(links.flatMap(({ between }) => between));
+  const [joined, alone] = [true, false].map((wanted) => cameras.filter(({ name }) => linked.has(name) === wanted));
+  return [
+    links.length ? drawing(joined, links, room) : empty("The graph grows as people walk between cameras."),
+    alone.length > 0 && h("p.muted", {}, `Not linked yet: ${alone.map(({ name }) => name).join(", ")}`),
+  ];
 }

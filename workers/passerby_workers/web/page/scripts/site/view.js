@@ -3,6 +3,7 @@ import { button, card, empty, h, put, refill, table } from "../dom.js";
 import { duration } from "../format.js";
 import { barChart, sum } from "./chart.js";
 import { cameraGraph } from "./graph.js";
+import { healthOf } from "./health.js";
 
 const PERIODS = [
   { name: "Hour", steps: 60, step_s: 60 },
@@ -49,9 +50,10 @@ function placeCards({ name, lines, zones, occupancy }, series, times) {
 
 export async function showSite(root, { signal }) {
   const choices = h("div.segments", { role: "group", "aria-label": "Period" });
-  const [figures, graph, links, charts] = [h("div.figures"), h("div"), h("div"), h("div.charts")];
+  const [figures, graph, links, health, charts] = ["div.figures", "div.map", "div", "div", "div.charts"].map((tag) => h(tag));
   const heading = h("div.heading", {}, h("h1", {}, "Site"), choices);
-  put(root, heading, figures, h("div.halves", {}, card("Camera graph", graph), card("Flows and travel times", links)), charts);
+  const beside = h("div.pane", {}, card("Flows and travel times", links), card("Health", health));
+  put(root, heading, figures, h("div.halves", {}, card("Camera graph", graph), beside), charts);
 
   async function refresh() {
     const asked = period;
@@ -59,7 +61,8 @@ export async function showSite(root, { signal }) {
     const first = (Math.floor(Date.now() / step) - asked.steps + 1) * step;
     const times = Array.from({ length: asked.steps }, (_, index) => first + index * step);
     const query = { since: new Date(first).toISOString(), step_s: asked.step_s };
-    const [cameras, topology, tallies] = await Promise.all([get("cameras"), get("topology"), get("counts", query)]);
+    const questions = [get("cameras"), get("topology"), get("counts", query), get("status")];
+    const [cameras, topology, tallies, status] = await Promise.all(questions);
     if (asked !== period) return;
 
     const series = (filter, key = "total") => {
@@ -84,6 +87,7 @@ export async function showSite(root, { signal }) {
     );
     put(graph, cameraGraph(cameras, topology.links, graph.clientWidth));
     if (!links.contains(document.activeElement)) put(links, linkTable(topology.links));
+    put(health, healthOf(status));
     const places = cameras.flatMap((camera) => placeCards(camera, series, times));
     const hint = card("Counts and dwell", empty(h("a", { href: "#/setup" }, "Draw a line or a zone"), " to count here."));
     const bars = [{ name: "New", values: people }, { name: "Seen again", values: handOffs }];
