@@ -19,7 +19,7 @@ from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
 from passerby_workers.loop import Loop
 from passerby_workers.metrics import MetricsServer
-from passerby_workers.plan import Host, Job, models_needed
+from passerby_workers.plan import Host, Job, check_host, models_needed
 from passerby_workers.store import Reader
 from passerby_workers.supervisor.child import Child
 from passerby_workers.supervisor.crew import Crew
@@ -73,6 +73,7 @@ class Supervisor:
 
     def _load(self) -> Config:
         config = self._read()
+        check_host(config, self._host)
         return config
 
     def _open(self, cleanup: ExitStack) -> None:
