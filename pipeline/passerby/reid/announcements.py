@@ -30,27 +30,27 @@ def where(camera: str, track: str, box: Box) -> dict[str, Any]:
     return {"camera": camera, "track": track, "box": [round(min(max(float(side), 0.0), 1.0), 4) for side in box]}
 
 
-def named(part: Part, others: Sequence[Part], grounds: Grounds) -> Event:
+def named(part: Part, identity: int, others: Sequence[Part], grounds: Grounds) -> Event:
     """`identity.new` or `identity.moved`, for a part that has just joined `others`."""
     data = where(part.camera, part.track, part.first_box) | grounds.data()
     if not others:
-        return Event("identity.new", part.start, part.identity, data)
+        return Event("identity.new", part.start, identity, data)
     # Late data can come before all that is known of a person. It is then linked from the part that follows it.
     source = predecessor(part, others)
     transit_s = gap_between(source, part) if source else gap_between(part, others[0])
     source = source or others[0]
     data |= {"from": {"camera": source.camera, "track": source.track}, "transit_s": round(max(transit_s, 0.0), 3)}
-    return Event("identity.moved", part.start, part.identity, data)
+    return Event("identity.moved", part.start, identity, data)
 
 
-def split(part: Part, previous: int | None, grounds: Grounds) -> Event:
+def split(part: Part, identity: int | None, previous: int | None, grounds: Grounds) -> Event:
     data = where(part.camera, part.track, part.first_box) | grounds.data()
-    return Event("identity.split", part.start, part.identity, data | {"previous": previous and str(previous)})
+    return Event("identity.split", part.start, identity, data | {"previous": previous and str(previous)})
 
 
-def merged(latest: Part, absorbed: int, grounds: Grounds) -> Event:
+def merged(latest: Part, absorbed: int, identity: int, grounds: Grounds) -> Event:
     data = where(latest.camera, latest.track, latest.box) | grounds.data()
-    return Event("identity.merged", latest.last, latest.identity, data | {"merged": str(absorbed)})
+    return Event("identity.merged", latest.last, identity, data | {"merged": str(absorbed)})
 
 
 def ended(identity: int, latest: Part) -> Event:

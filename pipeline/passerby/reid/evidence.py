@@ -4,29 +4,44 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from passerby.reid.conflicts import Conflict
 from passerby.reid.parts import Part
 from passerby.reid.space import Portrait, Space
 from passerby.reid.topology import Topology, flat_rate
 
 CONTINUITY_S = 6.0
+TRIM_COST = 1.5
+SAME_TRACK = 2.0
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """For `identity`, against a stranger. `veto` names what rules it out."""
+    """For `identity`, against a stranger."""
 
     identity: int
     cosine: float | None
     appearance: float
     travel: float
     continuity: float
-    veto: str | None
+    conflict: Conflict
+    portrait: Portrait | None
     source: str
     gap_s: float
 
     @property
+    def veto(self) -> str | None:
+        return self.conflict.veto
+
+    @property
     def total(self) -> float:
-        return -math.inf if self.veto else self.appearance + self.travel + self.continuity
+        if self.veto:
+            return -math.inf
+        return (
+            self.appearance
+            + self.travel
+            + self.continuity
+            - TRIM_COST * (len(self.conflict.trims) + 2 * len(self.conflict.evictions))
+        )
 
     @property
     def distance(self) -> float | None:
@@ -39,23 +54,24 @@ class Query:
     """Parts that want an identity. `newcomer_rate` is how often strangers turn up where they did."""
 
     parts: Sequence[Part]
-    portraits: Sequence[tuple[Space, Portrait]]
+    portraits: Sequence[tuple[Space, Portrait, float]]
     newcomer_rate: float
 
 
-def weigh(query: Query, identity: int, parts: Sequence[Part], topology: Topology) -> Evidence:
-    cosine, appearance, surest = None, 0.0, 0.0
-    for space, portrait in query.portraits:
+def weigh(query: Query, identity: int, parts: Sequence[Part], topology: Topology, clash: Conflict) -> Evidence:
+    cosine, appearance, surest, theirs = None, 0.0, 0.0, None
+    for space, portrait, commonness in query.portraits:
         if (other := space.portrait(parts)) and (sureness := portrait.reliability * other.reliability) > surest:
-            (cosine, appearance), surest = space.likeness(portrait, other), sureness
+            both = identity, query.parts[0].identity
+            cosine, appearance = space.likeness(space.without(portrait, both), space.without(other, both), commonness)
+            surest, theirs = sureness, other
     earlier, later = sorted((query.parts, parts), key=lambda group: group[0].start)
     arrival = later[0]
     source = predecessor(arrival, earlier) or earlier[0]
     gap_s = gap_between(source, arrival)
     travel = math.log(topology.rate(source.camera, arrival.camera, gap_s) / query.newcomer_rate)
-    ruled_out = veto(query.parts, parts, topology)
-    continuity = 0.0 if ruled_out else _continuity(query.parts, parts)
-    return Evidence(identity, cosine, appearance, travel, continuity, ruled_out, source.camera, gap_s)
+    continuity = 0.0 if clash.veto else _continuity(query.parts, parts)
+    return Evidence(identity, cosine, appearance, travel, continuity, clash, theirs, source.camera, gap_s)
 
 
 def unaided_odds(evidence: Evidence, flat_total: float) -> float:
@@ -74,29 +90,19 @@ def gap_between(earlier: Part, later: Part) -> float:
     return later.start - min(earlier.last, later.last)
 
 
-def veto(ours: Sequence[Part], theirs: Sequence[Part], topology: Topology) -> str | None:
-    for a in ours:
-        for b in theirs:
-            if a.camera == b.camera:
-                if a.meets(b):
-                    return "together"
-            elif topology.forbids(a.camera, b.camera, max(a.start, b.start) - min(a.last, b.last)):
-                return "travel"
-    for one, other in ((ours, theirs), (theirs, ours)):
-        keys = {key for part in one for key in part.apart_from}
-        if keys and any(part.key in keys for part in other):
-            return "operator"
-    return None
-
-
 def _continuity(ours: Sequence[Part], theirs: Sequence[Part]) -> float:
     found = [
         carries_on(*((a, b) if a.start < b.start else (b, a)))
         for a in ours
         for b in theirs
-        if a.camera == b.camera and max(a.start, b.start) - min(a.last, b.last) < CONTINUITY_S
+        if a.camera == b.camera
+        and max(a.start, b.start) - min(a.last, b.last) < CONTINUITY_S
+        # Where a cut fell, the box is not known.
+        and not (b.cut or a.next if a.start < b.start else a.cut or b.next)
     ]
-    return max(found, default=0.0)
+    # The tracker took the two sides of a cut for one person, and it is usually right.
+    cuts = sum(a.next == b.key or b.next == a.key for a in ours for b in theirs)
+    return max(found, default=0.0) + SAME_TRACK * min(cuts, 3)
 
 
 def carries_on(ended: Part, begun: Part) -> float:

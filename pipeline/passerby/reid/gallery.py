@@ -3,11 +3,11 @@
 import math
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, TypeVar
 
 from passerby.messages import Record
-from passerby.reid.parts import Look, Part
+from passerby.reid.parts import INSTANT_S, Look, Part
 from passerby.reid.space import Space, Strangers
 
 Item = TypeVar("Item")
@@ -41,6 +41,10 @@ class Gallery:
         self.ended: OrderedDict[int, Person] = OrderedDict()
         self.undecided: OrderedDict[str, Part] = OrderedDict()
         self.parts: dict[str, Part] = {}
+        self.current: dict[str, Part] = {}
+        """The last part of each open track."""
+        self.in_view: dict[str, dict[str, Part]] = {}
+        """The same, by camera."""
         self.spaces: dict[str, Space] = {}
         self._looked: OrderedDict[str, Part] = OrderedDict()
         self._strangers: dict[str, Strangers] = {}
@@ -63,8 +67,58 @@ class Gallery:
 
     def add(self, part: Part) -> None:
         self.parts[part.key] = self.undecided[part.key] = part
+        if part.open:
+            self._open(part)
         if part.looks:
             self._looked[part.key] = part
+        self.changed(part)
+
+    def rest_of(self, part: Part) -> list[Part] | None:
+        """The later parts of its track. None if they are no longer all known, which makes it unchangeable."""
+        rest = []
+        while not part.folded and part.next in self.parts:
+            rest.append(part := self.parts[part.next])
+        return None if part.folded or part.next else rest
+
+    def is_changeable(self, part: Part) -> bool:
+        return not part.pinned and self.rest_of(part) is not None
+
+    def close(self, part: Part) -> None:
+        if part.open:
+            del self.current[part.track], self.in_view[part.camera][part.track]
+            if not self.in_view[part.camera]:
+                del self.in_view[part.camera]
+        part.open, part.doubts = False, {}
+        self.changed(part)
+
+    def cut(self, part: Part, time: float) -> Part:
+        """Returns the rest of the part from `time` on, undecided. It takes the signatures that come from there."""
+        rest = replace(part, key=str(self.count("part")), start=time, first_box=part.box, cut=True, identity=None)
+        rest.last, rest.taught, rest.doubts = max(part.last, time), True, {}
+        if time <= part.looks_from and part.looks:
+            part.looks, part.looks_from, part.shot_at = {}, math.inf, -math.inf
+            self._looked.pop(part.key, None)
+            rest.doubts = part.doubts
+        elif part.doubts:
+            rest.looks, rest.looks_from, rest.shot_at = part.doubts, max(part.doubted_from, time), part.doubted_at
+            rest.crossing = 0.0
+        else:
+            rest.looks, rest.looks_from, rest.shot_at = {}, math.inf, -math.inf
+        share = (rest.last - time) / max(rest.last - part.start, INSTANT_S)
+        part.clear_s, rest.clear_s = part.clear_s * (1 - share), part.clear_s * share
+        part.next, part.last = rest.key, max(time - INSTANT_S, part.start)
+        self.close(part)
+        self.add(rest)
+        if person := self.person(part.identity):
+            self._index(person)
+        return rest
+
+    def release(self, part: Part) -> None:
+        """Make it undecided again. Its identity must have another part."""
+        if person := self.person(part.identity):
+            person.parts.remove(part)
+            self._index(person)
+        part.identity, self.undecided[part.key] = None, part
         self.changed(part)
 
     def changed(self, part: Part) -> None:
@@ -77,7 +131,7 @@ class Gallery:
 
     def add_look(self, part: Part, space: Space, look: Look, time: float) -> None:
         part.add(space.name, look)
-        part.looks_from = min(part.looks_from, time)
+        part.looks_from, part.shot_at = min(part.looks_from, time), max(part.shot_at, time)
         self._looked.setdefault(part.key, part)
         self.changed(part)
         if person := self.person(part.identity):
@@ -177,6 +231,9 @@ class Gallery:
         for key in changed:
             yield self.parts[key].record() if key in self.parts else Record("part", key, None)
 
+    def _open(self, part: Part) -> None:
+        self.current[part.track] = self.in_view.setdefault(part.camera, {})[part.track] = part
+
     def _over(self, room: int) -> bool:
         return len(self.live) + len(self.ended) > room or len(self.parts) - len(self.undecided) > PARTS_PER_PLACE * room
 
@@ -198,7 +255,7 @@ class Gallery:
             for space, look in part.looks.items():
                 kept.add(space, look)
                 self._looked.setdefault(kept.key, kept)
-            kept.track, kept.last, kept.box, kept.final = part.track, part.last, part.box, False
+            kept.track, kept.last, kept.box, kept.folded = part.track, part.last, part.box, True
             kept.looks_from, kept.pinned = min(kept.looks_from, part.looks_from), kept.pinned or part.pinned
             kept.apart_from = sorted({*kept.apart_from, *part.apart_from})
             person.parts.remove(part)
@@ -219,6 +276,8 @@ class Gallery:
             elif record.kind == "ended":
                 ended.add(int(record.key))
         for part in sorted(self.parts.values(), key=lambda part: (part.start, int(part.key))):
+            if part.open:
+                self._open(part)
             if part.identity is None:
                 self.undecided[part.key] = part
             else:

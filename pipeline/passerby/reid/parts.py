@@ -11,6 +11,8 @@ from passerby.messages import Box, Record, Signature
 
 Vector = NDArray[np.float32]
 GREY = "/grey"
+INSTANT_S = 0.002
+"""Between the two sides of a cut. Events tell time in milliseconds."""
 
 
 def space_of(signature: Signature) -> str:
@@ -41,8 +43,12 @@ class Part:
     box: Box
     open: bool = True
     """Its track is still running."""
-    final: bool = True
-    """It is the end of one track, so a split can still give it to someone else."""
+    cut: bool = False
+    """It began at a cut, so its start is an estimate."""
+    next: str | None = None
+    """The key of the part that was cut from its end."""
+    folded: bool = False
+    """It stands for several old parts."""
     identity: int | None = None
     pinned: bool = False
     """An operator put it where it is, so the matcher leaves it there."""
@@ -53,15 +59,19 @@ class Part:
     velocity: tuple[float, float] = (0.0, 0.0)
     """Of the box's centre, in pictures per second."""
     shot_at: float = -math.inf
+    """The time of the newest signature in `looks`."""
     crossed_at: float = -math.inf
-    """When it came closest to another track since its last shot."""
+    """When it came closest to another track, or was hidden, since `shot_at`. `crossing` is how close."""
     crossing: float = 0.0
+    clear_s: float = 0.0
+    """For how long it was seen, and apart from other tracks."""
     looks: dict[str, Look] = field(default_factory=dict)
     looks_from: float = math.inf
     """The time of the oldest signature in `looks`."""
     doubts: dict[str, Look] = field(default_factory=dict)
     """Its latest signatures, held apart for as long as they look like someone else."""
     doubted_from: float = math.inf
+    doubted_at: float = -math.inf
 
     @property
     def end(self) -> float:
@@ -70,6 +80,11 @@ class Part:
     @property
     def weight(self) -> float:
         return sum(look.weight for look in self.looks.values())
+
+    @property
+    def solid(self) -> bool:
+        """Whether it is surely a person of its own, and not a second track of a neighbour."""
+        return self.clear_s >= max(1.0, min(0.3 * (self.last - self.start), 4))
 
     def add(self, space: str, look: Look) -> None:
         self.looks[space] = self.looks[space] + look if space in self.looks else look

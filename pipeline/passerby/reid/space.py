@@ -2,21 +2,28 @@
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from passerby.reid.parts import GREY, Look, Part, Vector
+from passerby.reid.sketch import sketch
 
+NETWORK = "network"
+"""Recipes with an embedding start with this."""
 SKETCH = 256
 PEOPLE_PER_CAMERA = 64
-CENTRING_PRIOR = 6.0
 STRANGERS_PRIOR, STRANGERS_MEMORY = 12.0, 1000.0
 # How far a mean signature strays from the person's own, as variances beside the person's: by camera, track and shot.
 CAMERA_NOISE, TRACK_NOISE, SHOT_NOISE = 0.2, 0.15, 0.5
-SAME_SCALE = 0.14
+BROWN_SCALE = 0.085
+STEADY = 0.85
+LEFT = 1.0
+FEW = 24
+COMMON = 0.7
+SAME_SCALE, STRANGER_SCALE = 0.11, 0.065
 
 
 def camera_code(camera: str) -> int:
@@ -27,8 +34,23 @@ def camera_code(camera: str) -> int:
 class Portrait:
     """Some parts as one unit vector. `reliability` is the share of it that is the person, and not noise."""
 
+    space: str
+    mean: Vector
     vector: Vector
     reliability: float
+    cameras: dict[str, float]
+    """The share that each camera has in it."""
+    leftover: float
+    """The cosine that strangers have only because their cameras' means are not yet well known."""
+
+    def cosine(self, other: "Portrait") -> float:
+        leftover = math.sqrt(self.leftover * other.leftover)
+        return max((float(self.vector @ other.vector) - leftover) / (1 - leftover), -1)
+
+    def expected(self, other: "Portrait") -> float:
+        """The usual cosine of two such portraits of one person. It is higher where they share a camera."""
+        shared = sum(share * other.cameras.get(camera, 0) for camera, share in self.cameras.items())
+        return STEADY * (1 + CAMERA_NOISE * shared) * math.sqrt(self.reliability * other.reliability)
 
 
 @dataclass(slots=True)
@@ -41,18 +63,16 @@ class Strangers:
 
     @classmethod
     def expected(cls, space: str) -> "Strangers":
-        mean, spread = (0.08, 0.13) if space.startswith("network") else (0.2, 0.3)
-        if space.endswith(GREY):
-            mean, spread = mean + 0.2, spread * 1.3
-        return cls(mean, mean**2 + spread**2)
+        spread = (0.13 if space.startswith(NETWORK) else 0.2) * (1.5 if space.endswith(GREY) else 1)
+        return cls(0.0, spread**2)
 
     @property
-    def scale(self) -> float:
-        """Of the logistic distribution with these moments, whose tail is as heavy as the measured one."""
-        return 0.6 * math.sqrt(max(self.square - self.mean**2, 0.08**2))
+    def upper_decile(self) -> float:
+        return self.mean + 1.28 * math.sqrt(max(self.square - self.mean**2, 0))
 
     def observe(self, cosine: float) -> None:
-        z = fisher(cosine)
+        # A team in uniform says little about everyone else.
+        z = min(fisher(cosine), self.upper_decile + 0.2)
         self.count = min(self.count + 1, STRANGERS_MEMORY)
         self.mean += (z - self.mean) / self.count
         self.square += (z * z - self.square) / self.count
@@ -71,7 +91,7 @@ class _Crowd:
     """The latest people on one camera. Each counts once, however long they stay."""
 
     total: NDArray[np.float64]
-    centre: Vector
+    rounded: Vector
     people: dict[int, Vector] = field(default_factory=dict)
 
     def put(self, identity: int, mean: Vector | None) -> None:
@@ -82,7 +102,7 @@ class _Crowd:
             self.total += mean
         if len(self.people) > PEOPLE_PER_CAMERA:
             self.total -= self.people.pop(next(iter(self.people)))
-        self.centre = (self.total / (len(self.people) + CENTRING_PRIOR)).astype(np.float32)
+        self.rounded = self.total.astype(np.float32)
 
 
 class Space:
@@ -93,10 +113,12 @@ class Space:
 
     def __init__(self, name: str, length: int, strangers: Strangers) -> None:
         self.name, self.length, self.strangers = name, length, strangers
+        # A camera's mean is shrunk as if this many people had shown none: how people vary, over what they share.
+        self._prior = (6.0 if name.startswith(NETWORK) else 0.6) / (2 if name.endswith(GREY) else 1)
+        self.tail = STRANGER_SCALE if name.startswith(NETWORK) else BROWN_SCALE
         self._crowds: dict[str, _Crowd] = {}
         self._rows: dict[int, int] = {}
         self._cameras_of: dict[int, tuple[str, ...]] = {}
-        self._signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), length)
         self._sketches = np.zeros((0, SKETCH), np.float32)
         self._identities = np.zeros(0, np.int64)
         self._lasts = np.zeros(0)
@@ -105,38 +127,69 @@ class Space:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def centred(self, camera: str, look: Look) -> Vector:
-        crowd = self._crowds.get(camera)
-        return look.mean - crowd.centre if crowd else look.mean
-
     def portrait(self, parts: Sequence[Part]) -> Portrait | None:
         looks = [(part.camera, look) for part in parts if (look := part.looks.get(self.name))]
         return self.portrait_of(looks) if looks else None
 
     def portrait_of(self, looks: Sequence[tuple[str, Look]]) -> Portrait:
         trusts = [1 / (TRACK_NOISE + SHOT_NOISE / look.weight) for _, look in looks]
-        vector = np.array(trusts, np.float32) @ np.array([self.centred(*look) for look in looks])
-        by_camera: dict[str, float] = {}
+        total, shares = sum(trusts), dict[str, float]()
         for (camera, _), trust in zip(looks, trusts, strict=True):
-            by_camera[camera] = by_camera.get(camera, 0) + trust
-        total = sum(trusts)
-        noise = 1 / total + CAMERA_NOISE * sum((trust / total) ** 2 for trust in by_camera.values())
-        return Portrait(vector / max(math.sqrt(vector @ vector), 1e-12), 1 / (1 + noise))
+            shares[camera] = shares.get(camera, 0) + trust / total
+        mean = looks[0][1].mean
+        if len(looks) > 1:
+            mean = np.array(trusts, np.float32) @ np.array([look.mean for _, look in looks]) / total
+        noise = 1 / total + CAMERA_NOISE * sum(share**2 for share in shares.values())
+        return self._centred(mean, 1 / (1 + noise), shares, ())
 
-    def likeness(self, a: Portrait, b: Portrait) -> tuple[float, float]:
+    def without(self, portrait: Portrait, identities: Collection[int | None]) -> Portrait:
+        """The portrait with these people left out of the cameras' means, where they are a large share of them."""
+        for camera in portrait.cameras:
+            crowd = self._crowds.get(camera)
+            if crowd and len(crowd.people) < FEW and not crowd.people.keys().isdisjoint(identities):
+                return self._centred(portrait.mean, portrait.reliability, portrait.cameras, identities)
+        return portrait
+
+    def _centred(
+        self, mean: Vector, reliability: float, shares: dict[str, float], without: Collection[int | None]
+    ) -> Portrait:
+        vector, leftover = mean, 0.0
+        for camera, share in shares.items():
+            count = self._prior
+            if crowd := self._crowds.get(camera):
+                total, count = crowd.rounded, count + len(crowd.people)
+                for identity in crowd.people.keys() & without:
+                    total, count = total - crowd.people[identity], count - 1
+                vector = vector - total * (share / count)
+            leftover += share * LEFT / (count + 1)
+        unit = vector / max(math.sqrt(vector @ vector), 1e-12)
+        return Portrait(self.name, mean, unit, reliability, shares, leftover)
+
+    def likeness(self, a: Portrait, b: Portrait, commonness: float = 0) -> tuple[float, float]:
         """Their cosine, and the log of how much more often one person looks so alike than two people do."""
-        cosine = float(a.vector @ b.vector)
-        z, expected = fisher(cosine), fisher(math.sqrt(a.reliability * b.reliability))
-        rarity = _softplus((z - self.strangers.mean) / self.strangers.scale)
-        return cosine, rarity - _softplus((expected - z) / SAME_SCALE) + math.log(self.strangers.scale / SAME_SCALE)
+        cosine = a.cosine(b)
+        z, expected = fisher(cosine), fisher(a.expected(b))
+        rarity = _softplus((z - self.strangers.upper_decile - commonness) / self.tail + math.log(9))
+        return cosine, rarity - _softplus((expected - z) / SAME_SCALE) + math.log(self.tail / SAME_SCALE)
 
     def cosines(self, portrait: Portrait) -> Vector:
         """Roughly, with every row of the index."""
-        return self._sketches[: len(self)] @ self._sketch(portrait.vector)
+        return self._sketches[: len(self)] @ sketch(portrait.vector, SKETCH)
+
+    def commonness(self, portrait: Portrait, cosines: Vector) -> float:
+        """By how much this look is nearer to strangers than most are, as a dark coat is."""
+        sample = np.sort(cosines[:: len(cosines) // 256 + 1])[:-1]
+        if len(sample) < 10:
+            return 0.0
+        decile = (float(sample[int(0.9 * len(sample))]) - portrait.leftover) / (1 - portrait.leftover)
+        return COMMON * len(sample) / (len(sample) + 20) * (fisher(decile) - self.strangers.upper_decile)
 
     def rows(self) -> tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]:
         """Each row's identity, and where and when it was last seen."""
         return self._identities[: len(self)], self._cameras[: len(self)], self._lasts[: len(self)]
+
+    def row_of(self, identity: int | None) -> int | None:
+        return self._rows.get(identity or 0)
 
     def put(self, identity: int, parts: Sequence[Part]) -> None:
         """Set what is known of an identity. With no parts, forget it."""
@@ -156,7 +209,7 @@ class Space:
         if portrait := self.portrait(parts):
             self._cameras_of[identity] = tuple(by_camera)
             row = self._row_for(identity)
-            self._sketches[row] = self._sketch(portrait.vector)
+            self._sketches[row] = sketch(portrait.vector, SKETCH)
             self.seen(identity, max(parts, key=lambda part: part.last), anew=True)
         elif identity in self._rows:
             self._remove_row(identity)
@@ -165,12 +218,6 @@ class Space:
         row = self._rows.get(identity)
         if row is not None and (anew or part.last > self._lasts[row]):
             self._lasts[row], self._cameras[row] = part.last, camera_code(part.camera)
-
-    def _sketch(self, vector: Vector) -> Vector:
-        """A count sketch, which keeps inner products on average. An embedding that fills one fold stays whole."""
-        padded = np.zeros(-(-self.length // SKETCH) * SKETCH, np.float32)
-        padded[: self.length] = vector * self._signs
-        return padded.reshape(-1, SKETCH).sum(axis=0)
 
     def _row_for(self, identity: int) -> int:
         row = self._rows.setdefault(identity, len(self._rows))

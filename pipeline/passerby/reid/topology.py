@@ -26,6 +26,7 @@ HALF_LIFE_S = 30.0
 PRIOR_DEPARTURES = 20.0
 UNSEEN_ROUTES = 0.15
 MEMORY = 2000.0
+NEW = 2.0
 SOURCES = 24
 ENOUGH_TRIPS = 5.0
 FORGET_CAMERA_S = 30 * 86_400
@@ -88,8 +89,8 @@ class Topology:
     def newcomer_rate(self, target: str, returning_rate: float) -> float:
         """How often strangers turn up, given how often those in the gallery should. So it grows with the gallery."""
         camera = self._cameras.get(target) or _Camera(0)
-        odds = (camera.arrivals - camera.returns + 5) / (camera.returns + 5)
-        return min(max(odds, 0.2), 3) * (returning_rate + self._background(target) * float(flat_rate(0)) / 4)
+        odds = (camera.arrivals - camera.returns + NEW) / (camera.returns + NEW)
+        return min(max(odds, 0.1), 3) * (returning_rate + self._background(target) * float(flat_rate(0)) / 4)
 
     def learn(self, target: str, time: float, trip: tuple[str, float, float] | None) -> None:
         """One arrival. `trip` is where it came from, the gap, and how sure that is without the topology's own vote."""

@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 from passerby.descriptor.signature import RECIPE, brownian_signature
 from passerby.messages import Message, Shot, Signature
 from passerby.pictures import Pixels
+from passerby.reid.sketch import sketch
 
 BROWNIAN_WEIGHT = 0.25
 """The length of the Brownian part, beside an embedding of length one."""
+ALONE_LENGTH, PART_LENGTH = 1024, 256
+"""The Brownian signature is sketched down to this many floats, since each one is sent, held and stored."""
 THUMBNAIL_HEIGHT_PX = 128
 GREY_SPREAD = 1.0
 """A crop whose chroma varies by less than this many levels was taken without colour."""
@@ -30,16 +33,17 @@ class FeaturesStage:
     def __init__(self, embedder: Embedder | None = None, thumbnails: bool = False) -> None:
         self._embedder = embedder
         self._thumbnails = thumbnails
-        self.recipe = f"{embedder.name}+{BROWNIAN_WEIGHT}*{RECIPE}" if embedder else RECIPE
+        self.recipe = (
+            f"{embedder.name}+{BROWNIAN_WEIGHT}*{RECIPE}@{PART_LENGTH}" if embedder else f"{RECIPE}@{ALONE_LENGTH}"
+        )
 
     def describe(self, crop_bgr: Pixels) -> NDArray[np.float32]:
         """A unit vector. Only vectors of one recipe can be compared."""
         brownian = brownian_signature(crop_bgr)
         if self._embedder is None:
-            return brownian
-        embedding = self._embedder.embed(crop_bgr)
-        vector = np.concatenate([embedding / (np.linalg.norm(embedding) + 1e-12), BROWNIAN_WEIGHT * brownian])
-        return (vector / np.linalg.norm(vector)).astype(np.float32)
+            return _unit(sketch(brownian, ALONE_LENGTH))
+        parts = _unit(self._embedder.embed(crop_bgr)), BROWNIAN_WEIGHT * _unit(sketch(brownian, PART_LENGTH))
+        return _unit(np.concatenate(parts))
 
     def handle(self, message: Message) -> list[Message]:
         if not isinstance(message, Shot):
@@ -57,6 +61,10 @@ class FeaturesStage:
                 _thumbnail(message.crop) if self._thumbnails else None,
             )
         ]
+
+
+def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vector / (np.linalg.norm(vector) + 1e-12)
 
 
 def is_grey(crop_bgr: Pixels) -> bool:

@@ -36,24 +36,28 @@ from passerby.settings.identity import MatchSettings
 SILENCE_S = 600.0
 """A camera with open tracks that sends nothing for this long is taken to be gone."""
 CHECKPOINT_S = 5.0
+PRESENCE_S = 0.5
 
 
 @dataclass(slots=True)
 class _Track:
     """`zones` holds when it entered each zone that it is in."""
 
-    part: Part
+    camera: str
+    name: str
     start: float
     zones: dict[str, float] = field(default_factory=dict)
 
     def record(self) -> Record:
-        return Record("track", self.part.track, {"part": self.part.key, "start": self.start, "zones": dict(self.zones)})
+        return Record("track", self.name, {"camera": self.camera, "start": self.start, "zones": dict(self.zones)})
 
 
 class MatchStage:
-    def __init__(self, settings: MatchSettings, retention_s: float, records: Iterable[Record] = ()) -> None:
+    def __init__(
+        self, settings: MatchSettings, retention_s: float, records: Iterable[Record] = (), silence_s: float = SILENCE_S
+    ) -> None:
         records = list(records)
-        self._settings, self._retention_s = settings, retention_s
+        self._settings, self._retention_s, self._silence_s = settings, retention_s, silence_s
         self._gallery, self._topology = Gallery(records), Topology(settings.links, records)
         self._matcher = Matcher(self._gallery, self._topology)
         self._tracks: dict[str, dict[str, _Track]] = {}
@@ -64,8 +68,8 @@ class MatchStage:
         self._swept = -math.inf
         for record in sorted(records, key=lambda record: record.key):
             if record.kind == "track" and (value := record.value):
-                track = _Track(self._gallery.parts[value["part"]], value["start"], dict(value["zones"]))
-                self._tracks.setdefault(track.part.camera, {})[record.key] = track
+                track = _Track(value["camera"], record.key, value["start"], dict(value["zones"]))
+                self._tracks.setdefault(track.camera, {})[record.key] = track
 
     @property
     def size(self) -> int:
@@ -103,7 +107,14 @@ class MatchStage:
 
     def split(self, track: str) -> list[Event | Record]:
         """Give the track's current part a new identity, which the matcher will not join to the old one again."""
-        part = next((part for part in self._gallery.parts.values() if part.track == track and part.final), None)
+        part = next(
+            (
+                part
+                for part in self._gallery.parts.values()
+                if part.track == track and self._gallery.rest_of(part) == []
+            ),
+            None,
+        )
         if part is None:
             raise InputError(f"track {track} is unknown, or too old to be split off")
         person = self._gallery.person(part.identity)
@@ -114,7 +125,7 @@ class MatchStage:
             other.apart_from = sorted({*other.apart_from, *keys})
             self._gallery.changed(other)
         part.pinned = True
-        self._matcher.move(part, None, Grounds("operator"))
+        self._matcher.give(part, self._gallery.count("identity"), Grounds("operator"))
         return self._output()
 
     def erase(self, identity: int, tracks: Collection[str]) -> list[Event | Record]:
@@ -154,11 +165,11 @@ class MatchStage:
         match message:
             case Presence():
                 self._follow(message)
-            case TrackStarted(camera, time, name, box) if name not in self._tracks.get(camera, ()):
+            case TrackStarted(camera, time, name, box) if name not in self._gallery.current:
                 part = Part(str(self._gallery.count("part")), camera, name, time, box, time, box)
                 self._gallery.add(part)
                 self._topology.notice(camera, time)
-                track = self._tracks.setdefault(camera, {})[name] = _Track(part, time)
+                track = self._tracks.setdefault(camera, {})[name] = _Track(camera, name, time)
                 self._records.append(track.record())
                 self._emit("track.started", time, None, where(camera, name, box))
             case CameraOnline(camera, time):
@@ -182,14 +193,13 @@ class MatchStage:
             self._emit(kind, time, None, {"camera": camera, **data})
 
     def _read_of_track(self, track: _Track, message: Signature | Passage | TrackEnded) -> None:
-        self._sighted(track.part, message.time, message.box)
+        self._sighted(self._gallery.current[track.name], message.time, message.box)
         if isinstance(message, TrackEnded):
             self._end(track, message.reason)
         elif isinstance(message, Passage):
             self._pass(track, message)
-        elif self._is_usable(message) and (part := self._matcher.observe(track.part, message)) is not track.part:
-            track.part = part
-            self._records.append(track.record())
+        elif self._is_usable(message):
+            self._matcher.observe(self._gallery.current[track.name], message)
 
     def _is_usable(self, signature: Signature) -> bool:
         vector, space = signature.vector, self._gallery.spaces.get(space_of(signature))
@@ -215,9 +225,12 @@ class MatchStage:
             nearest = shared.max(axis=1).tolist()
         for target, crossing in zip(listed.values(), nearest, strict=True):
             if target.track in tracks:
-                part = tracks[target.track].part
+                part = self._gallery.current[target.track]
+                crossing = max(crossing, 0.2 * target.occluded)
                 if crossing > max(part.crossing, 0.1):
                     part.crossing, part.crossed_at = crossing, presence.time
+                if crossing < 0.15:
+                    part.clear_s += PRESENCE_S
                 if not target.occluded:
                     self._sighted(part, presence.time, target.box)
 
@@ -233,7 +246,7 @@ class MatchStage:
         part.last, part.box = time, box
         self._gallery.seen(part)
         if part.identity is None and whole_second and time - part.start < 10:
-            self._matcher.review(part)
+            self._matcher.review_soon(part)
 
     def _pass(self, track: _Track, passage: Passage) -> None:
         data = where(passage.camera, passage.track, passage.box)
@@ -250,17 +263,19 @@ class MatchStage:
         else:
             return
         self._records.append(track.record())
-        self._emit(passage.kind, passage.time, track.part.identity, data)
+        self._emit(passage.kind, passage.time, self._gallery.current[track.name].identity, data)
 
     def _end(self, track: _Track, reason: EndReason, review: bool = True) -> None:
-        part = track.part
+        part = self._gallery.current[track.name]
         for zone in list(track.zones):
             self._pass(track, Passage(part.camera, part.last, part.track, part.box, "zone.left", zone))
         del self._tracks[part.camera][part.track]
         self._records.append(Record("track", part.track, None))
         if review:
             self._note_strangers(part)
-            self._matcher.close(part, self._now)
+            part = self._matcher.close(part)
+        else:
+            self._gallery.close(part)
         if not self._tracks[part.camera]:
             del self._tracks[part.camera]
             self._heard.pop(part.camera, None)
@@ -269,20 +284,23 @@ class MatchStage:
 
     def _note_strangers(self, part: Part) -> None:
         """Those who share a view are surely different people, so they show how alike strangers look here."""
-        others = [track.part for track in self._tracks[part.camera].values() if track.part.start < part.last]
+        others = [
+            self._gallery.current[name] for name, track in self._tracks[part.camera].items() if track.start < part.last
+        ]
         for name in part.looks:
             space = self._gallery.spaces[name]
             ours = space.portrait([part])
             for other in others[:4]:
                 apart = other.box[0] > part.box[2] or part.box[0] > other.box[2]
                 if ours and apart and (theirs := space.portrait([other])):
-                    self._gallery.note_strangers(space, float(ours.vector @ theirs.vector))
+                    both = part.identity, other.identity
+                    self._gallery.note_strangers(space, space.without(ours, both).cosine(space.without(theirs, both)))
 
     def _sweep(self) -> None:
         if self._now >= self._swept + 1:
             self._swept = self._now
             for camera, tracks in list(self._tracks.items()):
-                if self._heard.setdefault(camera, self._now) < self._now - SILENCE_S:
+                if self._heard.setdefault(camera, self._now) < self._now - self._silence_s:
                     for track in list(tracks.values()):
                         self._end(track, "interrupted")
         limits = self._settings.remember, self._retention_s, self._settings.max_identities

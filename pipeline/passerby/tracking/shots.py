@@ -14,8 +14,9 @@ FULL_HEIGHT_PX = 96
 CROP_SIZE = (128, 256)
 FIRST_PAUSE_S = 0.3
 LONGEST_PAUSE_S = 8.0
-PATIENCE_S = 0.7
-CROSSING = 0.35
+PATIENCE_S = 0.3
+CROSSING = 0.4
+IN_CROWD_S = 2.0
 SHOTS_PER_S = 3.0
 BURST = 10.0
 NOVEL = 9.0
@@ -41,8 +42,11 @@ class ShotChooser:
         self._histories: dict[str, _History] = {}
         self._allowance = BURST
         self._time = -np.inf
+        self._top_score = 1e-6
 
-    def choose(self, frame: Frame, targets: Sequence[Sighting], detected: Collection[str]) -> list[Shot]:
+    def choose(
+        self, frame: Frame, targets: Sequence[Sighting], detected: Collection[str], doubtful: Collection[str] = ()
+    ) -> list[Shot]:
         """`detected` names the tracks whose boxes the detector confirmed on this very frame."""
         if not detected or not targets or frame.damaged:
             return []
@@ -50,12 +54,17 @@ class ShotChooser:
         self._time = frame.time
         boxes = np.array([target.box for target in targets])
         hidden, touched = _hidden_and_touched(boxes)
-        framing = _framing(boxes, size_of(frame.yuv)[1]) * (1 - hidden) ** 2
+        framing = _framing(boxes, size_of(frame.yuv)[1]) * (1 - hidden**2) * (1 - 0.8 * touched**4)
         wanted = []
         for target, quality, crossing in zip(targets, framing.tolist(), (touched > CROSSING).tolist(), strict=True):
             history = self._histories.setdefault(target.track, _History(frame.time))
-            history.crossed |= crossing or target.occluded
-            if target.track in detected and _is_wanted(history, frame.time, quality, crossing):
+            history.crossed |= crossing or target.occluded or target.track in doubtful
+            if target.track not in detected:
+                continue
+            # Detectors score on different scales, so a score counts against the best on this camera.
+            self._top_score = max(self._top_score, target.score)
+            quality *= min(target.score / (0.85 * self._top_score), 1)
+            if _is_wanted(history, frame.time, quality, crossing):
                 wanted.append((history.taken, -quality, target, history))
         shots = []
         for taken, quality, target, history in sorted(wanted, key=lambda entry: entry[:2]):
@@ -94,10 +103,10 @@ def _is_wanted(history: _History, time: float, quality: float, crossing: bool) -
     if time - history.last < FIRST_PAUSE_S:
         return False
     if not history.taken:
-        return quality > 0.4 or (time - history.due >= PATIENCE_S and quality > 0)
+        return quality > 0.3 or (time - history.due >= PATIENCE_S and quality > 0)
     if quality > history.best + 0.25:
         return True
-    if history.crossed and not crossing and quality > 0.5 * history.best:
+    if history.crossed and quality > 0.5 * history.best and (not crossing or time - history.last > IN_CROWD_S):
         return True
     return time >= history.due and quality > history.best * (0.7 if time < history.due + 1 else 0.4)
 
