@@ -7,11 +7,9 @@ import cv2
 from passerby.settings.places import Places
 from passerby.stages.track import TrackStage
 from passerby.tracking import mosaic
-from passerby.tracking.blobs import MotionDetector
-from passerby.tracking.budget import Allowance, Budget
+from passerby.tracking.budget import Budget
 from passerby.tracking.detection import Detector
 from passerby.tracking.presets import PRESETS
-from passerby.tracking.schedule import Scheduler
 from passerby.tracking.tracker import Tracker
 from passerby.tracking.warming import warm_kernels
 from passerby_workers.adapters.models import model_path
@@ -24,14 +22,11 @@ class TrackStages:
         self._config, self._preset = config, PRESETS[config.tracking.preset]
         self.budget = Budget(self._preset.pixels_per_s)
         self._detector = None if config.detector.model == "motion" else self._load_detector()
-        warm_kernels(config.tracking, motion=self._detector is None)
+        warm_kernels(config.tracking)
 
     def stage(self, camera: str, run: str, places: Places | None = None) -> TrackStage:
         """Track ids are `run`, a hyphen and a number. `places` defaults to those of the camera in the config."""
-        lookout = (
-            Scheduler(self._detector, self._preset, Allowance(self.budget)) if self._detector else MotionDetector()
-        )
-        tracker = Tracker(lookout, self._preset, self._config.tracking, run)
+        tracker = Tracker(self._detector, self._config.tracking, self.budget, run)
         return TrackStage(camera, tracker, places or self._config.cameras.get(camera) or Places())
 
     def _load_detector(self) -> Detector:

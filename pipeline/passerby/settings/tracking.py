@@ -9,6 +9,7 @@ from passerby.settings.base import Section
 
 Device = Literal["cpu", "gpu", "npu", "cuda"]
 Layout = Literal["yolox", "yolov8", "ssd"]
+ModelUpdate = Literal["mean", "stddev", "none"]
 PresetName = Literal["economy", "balanced", "accurate"]
 
 
@@ -24,7 +25,7 @@ class TrackingSettings(Section):
     """How much processor time to spend on accuracy."""
     descriptor: Literal["brownian", "covariance", "none"] = "brownian"
     """What the search between detections compares. `none` leaves the Kalman filter alone."""
-    update: Literal["mean", "stddev", "none"] = "mean"
+    update: ModelUpdate = "mean"
     """How a target's model follows its changing appearance."""
     max_tracks: int = Field(200, ge=1, le=1000)
     """The most people that one camera follows at once."""

@@ -5,54 +5,50 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from passerby.boxes import overlaps
+from passerby.tracking.appearance import STRIPES
 from passerby.tracking.detection import Detections
 from passerby.tracking.motion import measure
 from passerby.tracking.track import Track
 
-BOX_ERROR = np.array([0.05, 0.05, 0.25, 0.1])
-GATE = 6.5
-LOOKS = 7.0
-WEAK = 3.0
-UNNAMED = 1.5
+BOX_ERROR = np.array([0.07, 0.05, 0.25, 0.12])
+"""How far a detection strays from the truth: centre in sizes, then the logarithms of width and height."""
+SIZE_DRIFT = (0.01, 0.004)
+"""The variance of those logarithms that each second without a detection adds."""
 TAIL = 4.0
-OVERLAP = 2.0
+"""Degrees of freedom of the Student's t that the errors follow."""
+LOOKS, OVERLAP, WEAK, UNNAMED = 8.0, 2.5, 3.0, 1.5
+"""Weights of appearance, of overlap, of a low score, and of a track that may not be real."""
+GATE = 11.5
 
 
 def associate(
-    tracks: Sequence[Track], time: float, found: Detections, stripes: NDArray[np.float32]
-) -> list[tuple[int, int, float]]:
-    """Pairs of track and detection, with the margin by which each beats its nearest rival.
+    tracks: Sequence[Track], time: float, found: Detections, stripes: Sequence[NDArray[np.float32]]
+) -> list[tuple[Track, int, float]]:
+    """Tracks with their detections' indices, and the margin by which each beat its nearest rival.
 
-    A pair's cost is a negative log-likelihood: a heavy-tailed one of the box under the track's filter, plus the
-    distance between appearances. A track that has been lost for long pays for its wide spread, so it wins a detection
-    only by its looks.
+    A pair's cost is a negative log-likelihood: that of the box under the track's filter, plus the distance between
+    appearances. A track that has been lost for long pays for its wide spread, so it wins a detection only by its looks.
     """
-    if not tracks or not len(found.boxes):
+    if not tracks or not stripes:
         return []
-    boxes = np.array([track.box for track in tracks])
-    expected, seen = measure(boxes), measure(found.boxes)
     facts = np.array(
-        [
-            (*track.motion.spread_at(time), track.motion.size, time - track.detected_at, not track.name)
-            for track in tracks
-        ]
+        [(*t.box, *t.motion.spread_at(time), t.motion.size, time - t.detected_at, not t.name) for t in tracks]
     )
-    errors = expected[:, None] - seen[None]
-    errors[..., :2] /= facts[:, 2, None, None]
-    spreads = np.concatenate([facts[:, :2] ** 2, facts[:, 3:4] * (0.01, 0.004)], axis=1) + BOX_ERROR**2
-    position = (TAIL + 4) / 2 * np.log1p((errors**2 / spreads[:, None]).sum(axis=2) / TAIL)
-    own = np.array([track.appearance.stripes for track in tracks])
-    looks = (own**2).sum(axis=1)[:, None] + (stripes**2).sum(axis=1) - 2 * own @ stripes.T
-    costs = position + LOOKS * np.sqrt(np.maximum(looks, 0) / 6) + WEAK * np.maximum(0.6 - found.scores, 0)
-    costs += (0.5 * np.log(spreads[:, :2] / BOX_ERROR[:2] ** 2).sum(axis=1) + UNNAMED * facts[:, 4] - 3)[:, None]
-    costs += OVERLAP * (0.5 - overlaps(boxes, found.boxes))
-    costs = np.minimum(costs, GATE)
-    rows, columns = linear_sum_assignment(costs)
+    boxes, spreads, sizes, waits, unnamed = facts[:, :4], facts[:, 4:6], facts[:, 6:7], facts[:, 7:8], facts[:, 8]
+    errors = measure(boxes)[:, None] - measure(found.boxes)
+    errors[..., :2] /= sizes[..., None]
+    variances = np.concatenate([spreads**2, waits * SIZE_DRIFT], axis=1) + BOX_ERROR**2
+    costs = (TAIL + 4) / 2 * np.log1p((errors**2 / variances[:, None]).sum(axis=2) / TAIL)
+    costs += (0.5 * np.log(variances[:, :2] / BOX_ERROR[:2] ** 2).sum(axis=1) + UNNAMED * unnamed)[:, None]
+    costs += LOOKS / STRIPES**0.5 * cdist([track.appearance.stripes for track in tracks], stripes)
+    costs += OVERLAP * (1 - overlaps(boxes, found.boxes)) + WEAK * np.maximum(0.6 - found.scores, 0)
+    np.minimum(costs, GATE, out=costs)
     pairs = []
-    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+    for row, column in np.transpose(linear_sum_assignment(costs)).tolist():
         if (cost := costs.item(row, column)) < GATE:
             costs[row, column] = GATE
-            pairs.append((row, column, min(costs[:, column].tolist()) - cost))
+            pairs.append((tracks[row], column, min(costs[:, column].tolist()) - cost))
     return pairs

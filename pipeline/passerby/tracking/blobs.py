@@ -55,7 +55,7 @@ class MotionDetector:
                 found += _read(track, own_blobs, background)
         scores = np.array([score for _, score in found])
         detections = Detections(
-            np.array([box for box, _ in found]).reshape(-1, 4), scores, np.where(scores == PART, 4.0, 1.0), scores < 0
+            np.array([box for box, _ in found]).reshape(-1, 4), scores, np.where(scores == PART, 4.0, 1.0)
         )
         return Look(detections, list(tracks))
 

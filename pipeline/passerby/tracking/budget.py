@@ -1,8 +1,10 @@
-"""One budget of detector work for all the cameras of a process."""
+"""One budget of work for all the cameras of a process."""
 
 BUSY, RELAXED = 0.85, 0.7
 """Shares of wall time. Above the first, effort is cut; below the second, it is given back."""
 LEAST_EFFORT = 0.02
+SLOW_BELOW, LONGEST_STEP_S = 0.3, 0.3
+"""Below this effort, frames are examined more rarely too, down to one in this time."""
 BURST_S = 1.0
 
 
@@ -17,11 +19,12 @@ class Budget:
         self.effort = 1.0
         """The share of the preset's allowance that is in force."""
         self.served = 1.0
-        """The share of wanted looks that were granted, over the last few reports."""
+        """The share of wanted looks that were granted under overload, over the last few reports."""
         self.wanted = self.granted = 0
 
     @property
     def pixels_per_s(self) -> float:
+        """What each camera may send to the network."""
         return self.effort * self._full
 
     def report(self, busy: float) -> None:
@@ -34,22 +37,26 @@ class Budget:
         self.served += 0.3 * (max(share, LEAST_EFFORT) - self.served)
         self.wanted = self.granted = 0
 
+    def slowed(self, step_s: float) -> float:
+        """The time between examined frames that is in force in place of `step_s`."""
+        return max(step_s, LONGEST_STEP_S * (1 - self.effort / SLOW_BELOW))
+
 
 class Allowance:
     """One camera's token bucket. A look may overdraw it, and then the camera waits until the debt is paid."""
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self._pixels, self._time = BURST_S * budget.pixels_per_s, None  # type: float, float | None
+        self._pixels = 0.0
+        self._time = -float("inf")
 
-    def ask(self, time: float) -> float:
-        """The pixels that may be spent now, or 0."""
+    def grants(self, time: float) -> bool:
+        """Ask for a look."""
         rate = self._budget.pixels_per_s
-        elapsed = 0 if self._time is None else time - self._time
-        self._pixels, self._time = min(self._pixels + elapsed * rate, BURST_S * rate), time
+        self._pixels, self._time = min(self._pixels + (time - self._time) * rate, BURST_S * rate), time
         self._budget.wanted += 1
         self._budget.granted += self._pixels > 0
-        return max(self._pixels, 0)
+        return self._pixels > 0
 
     def spend(self, pixels: float) -> None:
         self._pixels -= pixels

@@ -12,9 +12,10 @@ from passerby.pictures import Pixels, size_of
 from passerby.tracking.layouts import Rows
 from passerby.tracking.mosaic import Canvas, paint
 
-SAME_PERSON = 0.55
+SAME_PERSON = 0.5
 """The overlap above which two boxes are one."""
 VOTE = 0.7
+"""The overlap above which the weaker of them has a say in where the stronger lies."""
 GOOD_HEIGHT = 70.0
 """In the network's pixels. Boxes of smaller people are less exact."""
 
@@ -30,15 +31,11 @@ class Detector(Protocol):
 
 
 class Detections(NamedTuple):
-    """`noise` is each box's error relative to a good one's. `cut` marks boxes that a crop's edge runs through."""
+    """`noise` is each box's error relative to a good one's."""
 
     boxes: Boxes
     scores: NDArray[np.float64]
     noise: NDArray[np.float64]
-    cut: NDArray[np.bool_]
-
-    def only(self, kept: NDArray[np.bool_]) -> "Detections":
-        return Detections(self.boxes[kept], self.scores[kept], self.noise[kept], self.cut[kept])
 
 
 def detect(detector: Detector, yuv: Pixels, canvases: Sequence[Canvas]) -> Detections:
@@ -49,7 +46,9 @@ def detect(detector: Detector, yuv: Pixels, canvases: Sequence[Canvas]) -> Detec
         for canvas in canvases
     ]
     rows = _distinct(np.concatenate(found), SAME_PERSON, VOTE)
-    return Detections(rows[:, :4], rows[:, 4], rows[:, 5], rows[:, 6] > 0)
+    # A box that a crop's edge runs through has served to suppress its like, and is no measure of anyone.
+    rows = rows[rows[:, 6] == 0]
+    return Detections(rows[:, :4], rows[:, 4], rows[:, 5])
 
 
 @njit(cache=True)
@@ -82,7 +81,7 @@ def _place(rows: Rows, tiles: NDArray[np.int64], width: int, height: int) -> NDA
 
 @njit(cache=True)
 def _distinct(rows: NDArray[np.float64], same: float, vote: float) -> NDArray[np.float64]:
-    """Keep the best of each group of overlapping boxes, moved to the weighted mean of those that nearly agree with it."""
+    """Keep the best of each group of overlapping boxes, moved to the weighted mean of those that nearly agree."""
     rows = rows[np.argsort(rows[:, 6] - rows[:, 4] + 0.1 * rows[:, 5], kind="mergesort")]
     kept = np.ones(len(rows), np.bool_)
     for best in range(len(rows)):

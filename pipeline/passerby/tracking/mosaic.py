@@ -18,7 +18,7 @@ STRIP_WIDTHS = (1, 2, 3, 4.3)
 """In strip heights. A network is compiled for each, as changing its input size costs as much as several crops."""
 PADDING = 114
 GAP = 4
-SHARED_GROWTH = 1.3
+SHARED_GROWTH = 1.2
 """How much taller a crop may become by taking in a neighbour."""
 
 
@@ -92,7 +92,7 @@ def paint(yuv: Pixels, canvas: Canvas) -> Pixels:
             size = width >> shift, height >> shift
             if not shift and crop.shape[0] > 3 * height:
                 # Interpolation reads two rows in every few, and would turn fine texture into noise.
-                crop = cv2.resize(crop, (2 * width, 2 * height))
+                crop = np.asarray(cv2.resize(crop, (2 * width, 2 * height)))
             target[: size[1], left >> shift : (left + width) >> shift] = cv2.resize(crop, size)
     return to_bgr(packed)
 

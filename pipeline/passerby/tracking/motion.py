@@ -15,19 +15,20 @@ from passerby.messages import Box
 X, Y, WIDTH, HEIGHT, SPEED_X, SPEED_Y, GROWTH = range(7)
 
 # Standard deviations. The first two tuples give the drift in one second.
-_WANDER = (0.03, 0.02, 0.12, 0.03)
-_SWERVE = (0.3, 0.1, 0.04)
+_WANDER = (0.055, 0.02, 0.06, 0.045)
+_SWERVE = (0.2, 0.11, 0.05)
 _FIRST_RATES = (0.7, 0.25, 0.08)
-_DETECTION = (0.03, 0.025, 0.12, 0.04)
+_DETECTION = (0.023, 0.032, 0.12, 0.04)
+_SEARCH = (0.025, 0.03, 0.06)
 
-_SEES_BOX, _SEES_CENTRE = np.eye(4, 7), np.eye(2, 7)
+_SEES_BOX, _SEES_CENTRE, _SEES_SCALE = np.eye(4, 7), np.eye(2, 7), np.eye(7)[[X, Y, HEIGHT]]
 _RATES = np.zeros((7, 7))
 _RATES[[X, Y, WIDTH, HEIGHT], [SPEED_X, SPEED_Y, GROWTH, GROWTH]] = 1
 _IDENTITY = np.eye(7)
 _DRIFT = np.diag(np.square([*_WANDER, *_SWERVE]))
 # White noise on the rates, integrated over a step: the factors of its first, second and third power.
 _NOISE = np.stack([_DRIFT, (_RATES @ _DRIFT + _DRIFT @ _RATES.T) / 2, _RATES @ _DRIFT @ _RATES.T / 3], axis=-1)
-_DETECTION_NOISE = np.diag(np.square(_DETECTION))
+_DETECTION_NOISE, _SEARCH_NOISE = np.diag(np.square(_DETECTION)), np.diag(np.square(_SEARCH))
 
 
 def measure(boxes: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -77,6 +78,10 @@ class Motion:
     def correct_centre(self, time: float, box: Box, noise: float = 1) -> None:
         """Take in a box's position and not its size."""
         self._step(time, self._offset(box), _SEES_CENTRE, noise * noise * _DETECTION_NOISE[:2, :2])
+
+    def follow(self, time: float, box: Box, noise: float = 1) -> None:
+        """Take in a search's box, which says where the target is and how large, but nothing of its shape."""
+        self._step(time, [*self._offset(box), math.log(box[3] - box[1])], _SEES_SCALE, noise * noise * _SEARCH_NOISE)
 
     def move(self, dx: float, dy: float, stretch_x: float = 1, stretch_y: float = 1) -> None:
         """The picture has been stretched and then shifted under the target."""

@@ -22,7 +22,7 @@ class Preset:
 
 
 PRESETS: dict[PresetName, Preset] = {
-    "economy": Preset(step_s=0.13, recheck_s=0.9, sweep_s=5, sweep_side=416, strip_height=96, pixels_per_s=3e5),
-    "balanced": Preset(step_s=0.075, recheck_s=0.45, sweep_s=3, sweep_side=416, strip_height=96, pixels_per_s=1e6),
+    "economy": Preset(step_s=0.19, recheck_s=1.1, sweep_s=10, sweep_side=416, strip_height=96, pixels_per_s=3e5),
+    "balanced": Preset(step_s=0.095, recheck_s=0.55, sweep_s=5, sweep_side=416, strip_height=96, pixels_per_s=1e6),
     "accurate": Preset(step_s=0.03, recheck_s=0.1, sweep_s=0.7, sweep_side=640, strip_height=128, pixels_per_s=4e6),
 }

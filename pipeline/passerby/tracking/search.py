@@ -253,7 +253,7 @@ def cells_within(reach: tuple[float, float], box: Box, rows: int, columns: int) 
 
 
 @_kernel
-def learning_rates(
+def thawed(
     seen: Floats, model: Floats, weights: Floats, clear: Floats, blocks: tuple[int, int], freeze: float
 ) -> Floats:
     """`clear`, with zeros in each block that differs from the model `freeze` times as much as the median block."""

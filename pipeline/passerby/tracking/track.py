@@ -1,56 +1,47 @@
 """One target of one camera: how sure we are of it, whether to show it, and when it ends. Boxes are in pixels."""
 
-from dataclasses import dataclass
-
+from passerby.boxes import Boxes
 from passerby.messages import Box, EndReason
-from passerby.tracking.appearance import Appearance
+from passerby.tracking.appearance import NO_COVERS, Appearance
 from passerby.tracking.motion import Motion
 
-CONFIRMED = 0.3
-"""The evidence at which a track gets its name."""
-CERTAIN = 1.5
-NEUTRAL, NEUTRAL_SCENERY = 0.3, 0.55
-"""The score that adds no evidence. It is higher for what looks just like the empty scene."""
+# Evidence is the sum of detection scores above a neutral one, less a little for each miss.
+NEUTRAL = 0.27
+NEUTRAL_SCENERY = 0.55
+"""For a box that looks just like the empty scene, such as a signpost that the detector half believes in."""
 MISS = 0.3
-SOLID = 0.9
-HITS = 3
-SHOW = 0.0
+CONFIRMED, SOLID, CERTAIN = 0.3, 0.8, 1.5
+"""The evidence at which a track gets its name, at which it is shown even after a miss, and the most it can have."""
+DISPROVED = -2.0
+
 LOST_S = 2.5
-UNDETECTED_S = 4.0
-COAST_S = 0.4
-HIDDEN_S = 1.2
-UNCONFIRMED_S = 1.0
-INSIDE = 0.4
+"""How long a track that cannot be found waits to be found again."""
+HIDDEN_S, VANISHED_S = 1.4, 0.4
+"""How long it is still shown: behind another track, and for no known reason."""
 BEHIND = 0.4
+INSIDE = 0.35
+"""With less than this share in the picture, it has left."""
 
 
-@dataclass(slots=True, eq=False)
 class Track:
-    motion: Motion
-    appearance: Appearance
-    box: Box
-    """Where it is, or should be, on the current frame."""
-    seen_box: Box
-    seen_at: float
-    """When the detector or the search last found it."""
-    detected_at: float
-    moved_at: float
-    name: str = ""
-    """Empty until there is enough evidence that it is real."""
-    score: float = 0
-    evidence: float = 0
-    hits: int = 0
-    misses: int = 0
-    """Looks in a row that did not find it."""
-    doubt: float = 0
-    """Grows with time, and faster while it is hard to follow. At 1, the detector should look again."""
-    hidden: float = 0
-    """The share of it that is behind other tracks."""
-    twin: bool = False
-    """It lies on a track that the detector prefers."""
-    vacant: bool = False
-    occluded: bool = False
-    shown: bool = True
+    def __init__(self, motion: Motion, appearance: Appearance) -> None:
+        self.motion, self.appearance = motion, appearance
+        self.name = ""
+        """Empty until there is enough evidence that it is real."""
+        self.box = self.seen_box = motion.box_at(motion.time)
+        """Where it is, or should be, on the current frame, and where it was last found."""
+        self.seen_at = self.detected_at = self.moved_at = motion.time
+        self.score = self.evidence = 0.0
+        self.hits = self.misses = 0
+        """Detections in all, and looks in a row that did not find it."""
+        self.doubt = 0.0
+        """Grows with time, and faster while it is hard to follow. At 1, the detector should look again."""
+        self.covers: Boxes = NO_COVERS
+        self.hidden = 0.0
+        """The share of it that lies behind `covers`, the boxes of other tracks."""
+        self.twin = self.unsure = self.occluded = False
+        """It lies on another track; its last search failed; it is coasting."""
+        self.shown = True
 
     def found(self, time: float) -> None:
         self.box = self.seen_box = self.motion.box_at(time)
@@ -58,36 +49,47 @@ class Track:
 
     def hit(self, time: float, score: float, stands_out: bool) -> None:
         self.found(time)
-        self.detected_at, self.score, self.hits, self.misses, self.doubt = time, score, self.hits + 1, 0, 0
-        self.evidence = min(self.evidence + score - (NEUTRAL if stands_out else NEUTRAL_SCENERY), CERTAIN)
+        self.detected_at, self.score, self.hits = time, score, self.hits + 1
+        self.misses, self.doubt, self.unsure = 0, 0, False
+        # Someone who has stood still for long is part of the empty scene too, but earned their evidence before.
+        neutral = NEUTRAL if stands_out or self.evidence > CERTAIN - MISS - 0.01 else NEUTRAL_SCENERY
+        self.evidence = min(self.evidence + score - neutral, CERTAIN)
 
     def miss(self) -> None:
         self.misses, self.doubt = self.misses + 1, 0
         self.evidence -= MISS * (1 - self.hidden)
 
+    def move(self, dx: float, dy: float, stretch_x: float = 1, stretch_y: float = 1) -> None:
+        """The picture has been stretched and then shifted under the track."""
+        self.motion.move(dx, dy, stretch_x, stretch_y)
+        self.box, self.seen_box = (
+            (left * stretch_x + dx, top * stretch_y + dy, right * stretch_x + dx, bottom * stretch_y + dy)
+            for left, top, right, bottom in (self.box, self.seen_box)
+        )
+
     def review(self, time: float, size: tuple[int, int]) -> EndReason | None:
-        """Decide whether it is occluded and whether to show it, and say why it ends, if it does."""
-        left, top, right, bottom = self.box
-        inside = 1.0
-        if left < 0 or top < 0 or right > size[0] or bottom > size[1]:
-            inside = max(min(right, size[0]) - max(left, 0), 0) * max(min(bottom, size[1]) - max(top, 0), 0)
-            inside /= (right - left) * (bottom - top)
-        unseen_s, undetected_s = time - self.seen_at, time - self.detected_at
+        """Decide whether it is occluded and whether to show it, and say why it ends, if it does.
+
+        Only a look can lose a track, so one that an overloaded detector has no time for lives on.
+        """
+        inside, unseen_s = _share_inside(self.box, size), time - self.seen_at
         self.occluded = unseen_s > 0 and (self.misses > 0 or self.hidden > BEHIND)
-        if self.evidence < SHOW or (
-            self.misses and (self.twin or self.vacant or self.evidence < SOLID or self.hits < HITS)
-        ):
+        if not self.misses:
+            self.shown = self.evidence >= 0 and unseen_s < LOST_S
+        elif self.twin or self.evidence < SOLID or self.hits < 3:
             self.shown = False
-        elif not self.misses:
-            self.shown = True
-        elif self.hidden > BEHIND:
-            self.shown = undetected_s < HIDDEN_S
         else:
-            self.shown = unseen_s < COAST_S and undetected_s < UNCONFIRMED_S and inside > 0.9
-        if (inside < INSIDE and undetected_s > 0) or (inside < 0.8 and self.misses > 1):
+            self.shown = unseen_s < HIDDEN_S if self.hidden > BEHIND else unseen_s < VANISHED_S and inside > 0.9
+        if (inside < INSIDE and time > self.detected_at) or (inside < 0.8 and self.misses > 1):
             return "left"
         if not self.name:
             return "lost" if self.misses > 1 or self.evidence < -0.2 else None
-        if self.evidence < -2 or (self.misses > 1 and (unseen_s > LOST_S or undetected_s > UNDETECTED_S)):
-            return "lost"
-        return None
+        return "lost" if self.evidence < DISPROVED or (self.misses > 1 and unseen_s > LOST_S) else None
+
+
+def _share_inside(box: Box, size: tuple[int, int]) -> float:
+    left, top, right, bottom = box
+    if left >= 0 and top >= 0 and right <= size[0] and bottom <= size[1]:
+        return 1
+    inside = max(min(right, size[0]) - max(left, 0), 0) * max(min(bottom, size[1]) - max(top, 0), 0)
+    return inside / ((right - left) * (bottom - top))

@@ -4,11 +4,8 @@ import numpy as np
 
 from passerby.pictures import Pixels
 from passerby.settings.tracking import TrackingSettings
-from passerby.tracking.blobs import MotionDetector
-from passerby.tracking.budget import Allowance, Budget
+from passerby.tracking.budget import Budget
 from passerby.tracking.layouts import Rows
-from passerby.tracking.presets import PRESETS
-from passerby.tracking.schedule import Scheduler
 from passerby.tracking.tracker import Tracker
 
 
@@ -21,10 +18,7 @@ class _Rehearsal:
         return np.array([[10, 10, 26, 50, 0.9], [20, 14, 36, 54, 0.9]], np.float32)
 
 
-def warm_kernels(settings: TrackingSettings, motion: bool) -> None:
-    preset = PRESETS[settings.preset]
-    lookouts = [Scheduler(_Rehearsal(), preset, Allowance(Budget(1e9))), *[MotionDetector()] * motion]
-    for lookout in lookouts:
-        tracker = Tracker(lookout, preset, settings, "")
-        for step in range(4):
-            tracker.update(np.random.default_rng(step).integers(0, 256, (96, 64), np.uint8), float(step))
+def warm_kernels(settings: TrackingSettings) -> None:
+    tracker = Tracker(_Rehearsal(), settings, Budget(1e9), "")
+    for step in range(4):
+        tracker.update(np.random.default_rng(step).integers(0, 256, (96, 64), np.uint8), float(step))

@@ -110,7 +110,7 @@ class OnnxNetwork:
         try:
             import onnxruntime
         except ImportError:
-            raise InputError("device cuda needs ONNX Runtime: pip install 'passerby[cuda]'") from None
+            raise InputError("device cuda needs ONNX Runtime: pip install '.[cuda]' in a checkout") from None
         absent = InputError(f"device cuda: ONNX Runtime cannot use {provider} here; check the GPU, CUDA and cuDNN")
         if provider not in onnxruntime.get_available_providers():
             raise absent

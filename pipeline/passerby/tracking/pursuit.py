@@ -1,0 +1,80 @@
+"""Following tracks between detections: who hides whom, the search, and how soon each needs the detector again."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from passerby.pictures import Pixels
+from passerby.tracking.appearance import NO_COVERS
+from passerby.tracking.background import Background
+from passerby.tracking.track import Track
+
+TWIN = 0.7
+"""The overlap at which two tracks may be on one person."""
+REACH = 2.5
+"""In standard deviations of the filter."""
+LEAST_CONFIDENCE, MOST_STRANGENESS = 0.22, 2.5
+NOISE = 1.0
+"""A search's error relative to a detection's, before it is divided by the confidence."""
+STRIDE, LONGEST_REST_S = 0.05, 0.3
+"""A track is searched for when it should have moved by this share of its size, or after this long."""
+STILL_S = 1.0
+
+# Factors on the pace at which doubt grows.
+STILL, UNSURE, CROWDED, YOUNG, UNNAMED, LOST = 0.25, 1.8, 1.0, 2.5, 2.0, 0.3
+
+
+def find_covers(tracks: Sequence[Track]) -> None:
+    """Note what lies in front of each track. Whoever stands lower in the picture is nearer."""
+    solid = sorted((track for track in tracks if track.name and not track.misses), key=lambda track: track.box[0])
+    boxes = [track.box for track in solid]
+    for track in tracks:
+        own = left, top, right, bottom = track.box
+        area, hidden, in_front, track.twin = (right - left) * (bottom - top), 0.0, [], False
+        for box in boxes:
+            if box[0] >= right:
+                break
+            if box[2] > left and box[1] < bottom and box[3] > top and box is not own:
+                shared = (min(box[2], right) - max(box[0], left)) * (min(box[3], bottom) - max(box[1], top))
+                track.twin |= shared > TWIN * (area + (box[2] - box[0]) * (box[3] - box[1]) - shared)
+                if box[3] > bottom or track.misses:
+                    hidden += shared
+                    in_front.append(box)
+        track.hidden = min(hidden / area, 1)
+        track.covers = np.array(in_front) if in_front else NO_COVERS
+
+
+def pursue(track: Track, yuv: Pixels, time: float) -> bool:
+    """Search for a track if that is due, and say whether it was."""
+    motion, rested_s = track.motion, time - track.seen_at
+    # Once the detector has missed it, the search would only latch on to whatever took its place.
+    if track.misses or (track.hits > 1 and rested_s < LONGEST_REST_S and motion.speed * rested_s < STRIDE):
+        return False
+    across, down = motion.spread_at(time)
+    reach = REACH * across * motion.size, REACH * down * motion.size
+    box, confidence, strangeness, visible = track.appearance.search(yuv, track.box, reach, track.covers)
+    if confidence > LEAST_CONFIDENCE and strangeness < MOST_STRANGENESS:
+        motion.follow(time, box, NOISE * max(strangeness, 1) / (confidence * visible))
+        track.found(time)
+        track.unsure = False
+    else:
+        track.unsure = visible > 0.5
+    return True
+
+
+def pace_of_doubt(track: Track, time: float, background: Background) -> float:
+    """1 for a walking person who is easy to follow."""
+    if time - track.moved_at > 0.5 * STILL_S:
+        moving = background.moving[background.cells_of(track.box)]
+        if np.count_nonzero(moving) > 0.03 * moving.size:
+            track.moved_at = time
+    pace = STILL if time - track.moved_at > STILL_S else 1.0
+    if track.misses > 1:
+        return pace * LOST
+    if track.unsure or track.misses:
+        pace *= UNSURE
+    if track.hidden > 0.1:
+        pace *= CROWDED
+    if track.hits < 3:
+        pace *= YOUNG
+    return pace if track.name else pace * UNNAMED
