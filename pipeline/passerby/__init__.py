@@ -19,18 +19,24 @@ if TYPE_CHECKING:
     from passerby.descriptor.layers import feature_layers
     from passerby.descriptor.matrices import brownian, correlation, covariance
     from passerby.descriptor.means import euclidean_mean, log_euclidean_mean, riemannian_mean
+    from passerby.descriptor.mrcg import mrcg_distances, mrcg_grid, mrcg_mean
     from passerby.descriptor.regions import dense_scan, describe, describe_grid
     from passerby.descriptor.signature import brownian_signature
     from passerby.errors import InputError
+    from passerby.following.follower import follow
+    from passerby.following.methods import Method
 
 _MODULES = {
     "descriptor.distances": "euclidean_distance geodesic_distance l1_distance tangent_l1_distance tangent_vector",
     "descriptor.layers": "feature_layers",
     "descriptor.matrices": "brownian correlation covariance",
     "descriptor.means": "euclidean_mean log_euclidean_mean riemannian_mean",
+    "descriptor.mrcg": "mrcg_distances mrcg_grid mrcg_mean",
     "descriptor.regions": "dense_scan describe describe_grid",
     "descriptor.signature": "brownian_signature",
     "errors": "InputError",
+    "following.follower": "follow",
+    "following.methods": "Method",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_HOMES)

@@ -56,3 +56,10 @@ def chosen(choices: Mapping[str, Choice], name: str, kind: str) -> Choice:
     if name not in choices:
         raise InputError(f"there is no {kind} {name!r}: choose from {', '.join(choices)}")
     return choices[name]
+
+
+def require_bgr(crop: NDArray[np.uint8]) -> None:
+    if not isinstance(crop, np.ndarray):
+        raise InputError(f"a crop must be an 8-bit BGR array, not {type(crop).__name__}")
+    if crop.shape[2:] != (3,) or crop.dtype != np.uint8 or crop.size == 0:
+        raise InputError(f"a crop must be 8-bit BGR and not empty, but this is {crop.dtype} {crop.shape}")

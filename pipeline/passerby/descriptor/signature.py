@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from passerby.descriptor.checks import require_bgr
 from passerby.descriptor.cosine import Terms, byte_table, position_terms
 from passerby.descriptor.kernels import stripes
 from passerby.descriptor.kernels.stripes import COLOUR_BINS, HEIGHT, STRIPES, WIDTH
-from passerby.errors import InputError
 
 RECIPE = "brownian-1"
 
@@ -83,8 +83,7 @@ def _parts(crop_bgr: NDArray[np.uint8]) -> dict[str, Terms]:
 
 def brownian_signature(crop_bgr: NDArray[np.uint8]) -> NDArray[np.float32]:
     """A unit vector for an upright person's crop of any size, shaped (height, width, 3), 8-bit BGR."""
-    if crop_bgr.ndim != 3 or crop_bgr.shape[2] != 3 or crop_bgr.dtype != np.uint8 or crop_bgr.size == 0:
-        raise InputError(f"a crop must be 8-bit BGR and not empty, but this is {crop_bgr.dtype} {crop_bgr.shape}")
+    require_bgr(crop_bgr)
     by_stripe = np.hstack([_PART_WEIGHTS[name] * part for name, part in _parts(crop_bgr).items()])
     signature = (_BY_HEIGHT @ by_stripe).ravel()
     return signature / np.sqrt(signature @ signature)

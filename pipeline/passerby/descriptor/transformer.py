@@ -15,7 +15,9 @@ from passerby.errors import InputError
 try:
     from sklearn.base import BaseEstimator, TransformerMixin
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("BrownianFeatures needs scikit-learn: pip install 'passerby[sklearn]'") from error
+    raise ModuleNotFoundError(
+        "BrownianFeatures needs scikit-learn: pip install '.[sklearn]' in Passerby's folder"
+    ) from error
 
 
 class BrownianFeatures(TransformerMixin, BaseEstimator):

@@ -77,7 +77,7 @@ def _figures(moments: list[_Moment]) -> dict[str, Any]:
         with contextlib.redirect_stdout(io.StringIO()):  # It prints the data sets that it cannot load.
             from trackeval.metrics import HOTA, Identity
     except ModuleNotFoundError as error:
-        raise InputError("scoring tracks needs TrackEval: pip install 'passerby[trackeval]'") from error
+        raise InputError("scoring tracks needs TrackEval: pip install '.[trackeval]' in Passerby's folder") from error
     people, people_count = _renumbered([moment.people for moment in moments])
     ids, id_count = _renumbered([moment.ids for moment in moments])
     sequence = dict(gt_ids=people, num_gt_ids=people_count, num_gt_dets=sum(map(len, people)))  # noqa: C408
