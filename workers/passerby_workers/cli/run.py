@@ -17,7 +17,7 @@ from passerby_workers.cli.login_options import Password, Username, asked_passwor
 from passerby_workers.cli.narration import narrated
 from passerby_workers.config.cameras import LONGEST_NAME, Camera
 from passerby_workers.config.edit import camera_from_source, write_config
-from passerby_workers.config.load import load_config
+from passerby_workers.config.load import load_config, names_a_config
 from passerby_workers.config.model import Config
 from passerby_workers.logs import show_on_stderr
 from passerby_workers.plan import Host, HostPart
@@ -43,7 +43,7 @@ def run(
 
     A source is an RTSP or HTTP URL, a device, or a video file, which plays in real time.
     """
-    if any(map(_is_config, targets)):
+    if any(map(names_a_config, targets)):
         if len(targets) > 1 or username or password:
             raise InputError("a config holds the cameras and their logins: give it alone, or give only sources")
         path = Path(targets[0])
@@ -63,10 +63,6 @@ def serve(supervisor: Supervisor, seconds: float | None, narrate: bool) -> None:
 
     with narrated(supervisor.config.data_dir, supervisor.stop) if narrate else nullcontext():
         supervisor.run(on_ready, float("inf") if seconds is None else seconds)
-
-
-def _is_config(target: str) -> bool:
-    return "://" not in target and target.lower().endswith((".yaml", ".yml", ".json"))
 
 
 def _site_for(sources: list[Camera]) -> tuple[Path, Callable[[], Config]]:

@@ -106,7 +106,7 @@ class Ingest:
                 log.info("camera online", extra={"camera": reader.name})
             else:
                 self._log_outage(reader.name, change.reason)
-        if not messages and known is not None and (state := reader.state) and state.time > known:
+        if not messages and known is not None and (state := reader.state) and state.time != known:
             messages.append(state)
         if (ask := self._standing.get(reader.name)) and (frame := reader.take(ask.not_before)):
             del self._standing[reader.name]

@@ -103,7 +103,7 @@ class Tracking:
                 if isinstance(message, Frame):
                     self._track(message, view)
                     self._request(message.camera)
-                elif message.time > view.known:
+                elif message.time != view.known:
                     view.known = message.time
                     self._change_state(message, view)
 
