@@ -1,6 +1,7 @@
 """Publishing the event log and the site's state to an MQTT broker, at QoS 1."""
 
 import json
+import logging
 import socket
 import ssl
 import time
@@ -17,6 +18,8 @@ from passerby_workers.config.model import Config
 from passerby_workers.config.outputs import Mqtt
 from passerby_workers.outputs.cursor import IDLE_S, Cursor
 from passerby_workers.outputs.topics import Topics
+
+log = logging.getLogger(__name__)
 
 KEEPALIVE_S = 15
 ANSWER_S = 15.0
@@ -61,11 +64,13 @@ class Connection:
             self._client.subscribe(pattern)
 
     def turn(self) -> None:
-        code = self._client.loop(IDLE_S)
+        if code := self._client.loop(IDLE_S):
+            self._check_refusal()
+            raise OSError(error_string(code))
+
+    def _check_refusal(self) -> None:
         if self.refusal:
             raise OSError(f"the broker refused: {self.refusal}")
-        if code:
-            raise OSError(error_string(code))
 
     def _wait_until(self, done: Callable[[], bool]) -> None:
         deadline = time.monotonic() + ANSWER_S
@@ -75,11 +80,15 @@ class Connection:
             self.turn()
 
     def publish(self, messages: Iterable[tuple[str, str]], *, retain: bool) -> None:
-        """Returns once the broker has acknowledged them all."""
+        """Returns once the broker has answered for them all. A ban on discovery must not hold events back."""
         for receipt in [self._client.publish(topic, payload, 1, retain) for topic, payload in messages]:
             if receipt.rc:
                 raise OSError(error_string(receipt.rc))
             self._wait_until(receipt.is_published)
+        if self.refusal and retain:
+            log.warning("the broker refused a retained message", extra={"error": str(self.refusal)})
+            self.refusal = None
+        self._check_refusal()
 
     def close(self) -> None:
         """Without a goodbye, so that the broker publishes the will."""
@@ -130,7 +139,8 @@ class Publisher:
                 connection.publish(changes, retain=True)
                 retained = wanted
             if events:
-                connection.publish([(topics.of_event(event), json.dumps(event)) for event in events], retain=False)
+                messages = [(topics.of_event(event), json.dumps(event)) for event in events]
+                connection.publish(messages, retain=False)
                 cursor.advance(events[-1])
             else:
                 connection.turn()

@@ -101,12 +101,13 @@ class Previews:
                 newest = {seen.camera: seen for seen in arrived}
                 watched = {camera for viewer in self._viewers for camera in viewer.cameras}
                 for camera in watched:
-                    late_s = time.monotonic() - due.setdefault(camera, time.monotonic())
+                    now = time.monotonic()
+                    late_s = now - due.setdefault(camera, now)
                     if late_s > LONGEST_WAIT_FOR_BOXES_S:
                         held.pop(camera, None)
                     elif late_s < 0 or camera not in newest or camera in held:
                         continue
-                    due[camera] = time.monotonic() + max(1 / MOST_PER_CAMERA_PER_S, len(watched) / MOST_PER_S)
+                    due[camera] = now + max(1 / MOST_PER_CAMERA_PER_S, len(watched) / MOST_PER_S)
                     boxes = newest.get(camera) or Sightings(camera, math.inf, 0, ())
                     if (picture := self._take(boxes)) and picture.time > boxes.time:
                         held[camera] = picture

@@ -16,6 +16,7 @@ from passerby_workers.config.address import Address, parse_address
 from passerby_workers.config.cameras import Camera, CameraName
 from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
+from passerby_workers.reconfigure import reconfigure
 from passerby_workers.web.site import Site, TheLog, TheSite
 
 router = APIRouter(tags=["Cameras"])
@@ -123,11 +124,7 @@ def _apply(site: Site, change: Callable[[], Config]) -> None:
     if site.is_hub:
         raise HTTPException(409, "this is a hub, and each edge reads its own copy of the config: make the change there")
     with site.editing:
-        config = change()
-        try:
-            site.ask("supervisor", "reload")
-        except InputError as error:
-            raise HTTPException(409, f"the config file was changed, but is not in use yet: {error}") from None
+        config, _ = reconfigure(site.config_path, change)
         # The supervisor's copy is on its way, but the caller may ask again before it is here.
         site.config = site.config.model_copy(update={"cameras": config.cameras})
 

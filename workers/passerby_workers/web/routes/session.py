@@ -18,7 +18,7 @@ class Session(BaseModel):
     access: Access
 
 
-@router.post("/login", openapi_extra={"security": []})
+@router.post("/login", openapi_extra={"security": []}, max_body_size=4096)
 def log_in(login: Login, site: TheSite, request: Request, response: Response) -> Session:
     """Exchange a token, or the code of a login link, for a session cookie."""
     secret = login.secret.get_secret_value()

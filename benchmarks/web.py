@@ -1,0 +1,158 @@
+"""The HTTP API of a running site with a large log: `python -m benchmarks.web FOLDER [EVENTS]`.
+
+The log is generated into FOLDER once, which takes some minutes, and is used again by later runs.
+"""
+
+import http.client
+import json
+import random
+import socket
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from datetime import datetime
+from itertools import count, islice
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+
+from benchmarks.rig import DRAWN, Site, drawn_cameras
+from passerby.messages import Event, Record
+from passerby_workers.events import utc_text
+from passerby_workers.store import Store
+
+DAY_S = 86_400
+DAYS = 30
+CAMERAS = 40
+EVENTS_PER_PERSON = 15
+ROUNDS = 20
+STALLED = 20
+TOKEN = "benchmark"
+
+
+def _traffic(start: float, people: int) -> Iterator[Event]:
+    """Each person crosses three cameras, three lines and one zone."""
+    choose = random.Random(0)
+    for identity in count(1):
+        now, first = start + identity * DAYS * DAY_S / people, choose.randrange(CAMERAS)
+        previous = None
+        for step in range(3):
+            camera, track = f"camera-{(first + step) % CAMERAS}", f"5f3a9c1e-{3 * identity + step}"
+            seen = {"camera": camera, "track": track, "box": [0.1234, 0.2345, 0.3456, 0.7891]}
+            why = {"distance": 0.41, "runner_up": {"distance": 0.93, "veto": None}, "reasons": {"cause": "appearance"}}
+            yield Event("track.started", now, None, seen)
+            if previous:
+                yield Event("identity.moved", now, identity, seen | why | {"from": previous, "transit_s": 4.0})
+            else:
+                yield Event("identity.new", now, identity, seen | why)
+                yield Event("zone.entered", now + 1, identity, seen | {"zone": "queue"})
+                yield Event("zone.left", now + 3, identity, seen | {"zone": "queue", "dwell_s": 2.0})
+            yield Event("line.crossed", now + 4, identity, seen | {"line": "door", "direction": "in"})
+            yield Event("track.ended", now + 6, identity, seen | {"reason": "left"})
+            previous, now = {"camera": camera, "track": track}, now + 10
+        yield Event("identity.ended", now, identity, seen)
+
+
+def fill(data_dir: Path, events: int) -> None:
+    """Through the store's own writer, so that every table and index is as a site would have left it."""
+    people = events // EVENTS_PER_PERSON + 1
+    with Store(data_dir, durable=False) as store:
+        traffic = islice(_traffic(time.time() - DAYS * DAY_S - 3600, people), 0 if store.head else events)
+        while batch := list(islice(traffic, 50_000)):
+            with store.transaction():
+                store.write([*batch, Record("counter", "identity", {"last": people})], 0)
+
+
+class Client:
+    def __init__(self, address: str) -> None:
+        self.port = urlsplit(address).port
+
+    def open(self, path: str) -> http.client.HTTPResponse:
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        connection.request("GET", f"/api/{path}", headers={"Authorization": f"Bearer {TOKEN}", "Connection": "close"})
+        response = connection.getresponse()
+        assert response.status == 200, response.read()
+        return response
+
+    def get(self, path: str) -> bytes:
+        with self.open(path) as response:
+            return response.read()
+
+    def stall(self, path: str) -> socket.socket:
+        """Ask, and never read."""
+        link = socket.socket()
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        link.connect(("127.0.0.1", self.port))
+        link.sendall(f"GET /api/{path} HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer {TOKEN}\r\n\r\n".encode())
+        return link
+
+
+def _cpu_s(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:2])
+
+
+def _time_questions(client: Client, web: psutil.Process, questions: dict[str, Callable[[], str]]) -> None:
+    print("| Request | Answer | Median | Slowest | Server's CPU |\n|---|---|---|---|---|")
+    for name, path in questions.items():
+        times, before = [], _cpu_s(web)
+        for _ in range(ROUNDS):
+            began = time.perf_counter()
+            size = len(client.get(path()))
+            times.append(time.perf_counter() - began)
+        figures = statistics.median(times), max(times), (_cpu_s(web) - before) / ROUNDS
+        print(f"| {name} | {size / 1000:,.0f} kB | " + " | ".join(f"{1000 * each:.0f} ms" for each in figures) + " |")
+
+
+def _watch(client: Client, processes: list[psutil.Process], seconds: float = 10) -> str:
+    before, end, pictures = sum(map(_cpu_s, processes)), time.monotonic() + seconds, 0
+    with client.open("live") as stream:
+        while time.monotonic() < end:
+            pictures += stream.readline().startswith(b"data:")
+    cores = (sum(map(_cpu_s, processes)) - before) / seconds
+    return f"A viewer gets {pictures / seconds:.1f} pictures a second; web and ingest then use {cores:.2f} cores."
+
+
+def main(folder: str, events: str = "5000000") -> None:
+    fill(Path(folder, "data"), int(events))
+    web = {"web": {"listen": "127.0.0.1:0", "token": TOKEN}, "retention": {"events": "1 year"}}
+    with Site(Path(folder), DRAWN | web | {"cameras": drawn_cameras("entrance", "hall", "yard")}) as site:
+        client = Client(site.status()["stages"]["web"]["details"]["address"])
+        server, ingest = (psutil.Process(site.pid(stage)) for stage in ("web", "ingest"))
+        first = datetime.fromisoformat(json.loads(client.get("events?limit=1"))[0]["time"]).timestamp()
+        choose = random.Random()
+
+        def period(days: int) -> str:
+            start = first + choose.uniform(0, DAYS - days) * DAY_S
+            return f"since={utc_text(start)}&until={utc_text(start + days * DAY_S)}"
+
+        asked_often = {
+            "1,000 events": lambda: f"events?after={choose.randrange(int(events) - 1000)}",
+            "a journey": lambda: f"identities/{choose.randrange(1, int(events) // EVENTS_PER_PERSON)}",
+            "a day's visits, CSV": lambda: f"visits.csv?{period(1)}",
+        }
+        others = {
+            "a day's visits, JSON": lambda: f"visits?limit=100000&{period(1)}",
+            "50 identities": lambda: "identities",
+            "a day's counts": lambda: f"counts?step_s=3600&{period(1)}",
+            "a month's counts": lambda: f"counts?step_s={DAY_S}&{period(DAYS)}",
+        }
+        print(f"{site.head():,} events\n")
+        _time_questions(client, server, asked_often | others)
+        print(_watch(client, [server, ingest]), f"Web holds {server.memory_info().rss / 1e6:.0f} MB.")
+        with ExitStack() as stack:
+            for path in "live", "events/stream?after=0", "visits.csv":
+                for _ in range(STALLED):
+                    stack.enter_context(closing(client.stall(path)))
+            _watch(client, [], seconds=30)  # until the stalled connections' buffers are full
+            print(
+                f"\nWith {STALLED} stalled viewers, {STALLED} stalled event streams and {STALLED} stalled downloads:\n"
+            )
+            _time_questions(client, server, asked_often)
+            print(_watch(client, [server, ingest]), f"Web holds {server.memory_info().rss / 1e6:.0f} MB.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
