@@ -25,7 +25,7 @@ GATE = 11.5
 
 
 def associate(
-    tracks: Sequence[Track], time: float, found: Detections, stripes: Sequence[NDArray[np.float32]]
+    tracks: Sequence[Track], time: float, found: Detections, stripes: Sequence[NDArray[np.float32]], relit_at: float
 ) -> list[tuple[Track, int, float]]:
     """Tracks with their detections' indices, and the margin by which each beat its nearest rival.
 
@@ -43,7 +43,9 @@ def associate(
     variances = np.concatenate([spreads**2, waits * SIZE_DRIFT], axis=1) + BOX_ERROR**2
     costs = (TAIL + 4) / 2 * np.log1p((errors**2 / variances[:, None]).sum(axis=2) / TAIL)
     costs += (0.5 * np.log(variances[:, :2] / BOX_ERROR[:2] ** 2).sum(axis=1) + UNNAMED * unnamed)[:, None]
-    costs += LOOKS / STRIPES**0.5 * cdist([track.appearance.stripes for track in tracks], stripes)
+    looks = LOOKS / STRIPES**0.5 * cdist([track.appearance.stripes for track in tracks], stripes)
+    # A model from before the light changed is wrong about everyone, and only says who is least wrong.
+    costs += looks - (time - waits < relit_at) * looks.min(axis=1, keepdims=True)
     costs += OVERLAP * (1 - overlaps(boxes, found.boxes)) + WEAK * np.maximum(0.6 - found.scores, 0)
     np.minimum(costs, GATE, out=costs)
     pairs = []

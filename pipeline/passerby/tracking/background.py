@@ -24,6 +24,8 @@ UNSETTLED = 0.03
 """With more than this share of the picture changing away from every track, the camera may have moved."""
 RELIT = 0.5
 """With more than this share unlike the scene, the light has changed."""
+GREY = 3
+"""With less range than this in its colour, the camera is in night mode."""
 DAZZLE_S = 0.6
 """How long to wait for the old light to return."""
 
@@ -99,7 +101,7 @@ class Background:
         self.relit_at = time
         self._noise, self._still_s = np.ones(rows * columns, np.float32), np.zeros(rows * columns, np.float32)
         self._window = cv2.createHanningWindow((columns, rows), cv2.CV_32F)
-        self._time = time
+        self._time, self._grey = time, False
 
     def update(self, yuv: Pixels, time: float, targets: list[Box]) -> bool:
         """Compare a new picture, and learn from it except under `targets`. False if a flash has spoilt it."""
@@ -112,11 +114,12 @@ class Background:
         if stirring > UNSETTLED * free.size and (aligned := self._follow_camera(now, before, free)) is not None:
             before = aligned
             self.moves, stirring, different = self._compare(now, before, free)
-        if different > RELIT * free.size:
+        grey = int(now[1:].max()) - int(now[1:].min()) < GREY * (3 if self._grey else 1)
+        if different > RELIT * free.size or grey != self._grey:
             if time - self._time < DAZZLE_S and now[0].mean() > 1.25 * before[0].mean() + 10:
                 return False
             self._relight(now, free)
-            self.relit_at = time
+            self.relit_at, self._grey = time, grey
             self.moves, _, _ = self._compare(now, before, free)
         flat = (picture.reshape(3, -1) for picture in (now, before, self.scene))
         _learn(*flat, self._noise, self._still_s, free.ravel(), self.foreground.ravel(), time - self._time)
@@ -184,7 +187,7 @@ class Background:
 
     def _relight(self, now: Pixels, free: Pixels) -> None:
         """Take the new picture for the scene. Behind the targets, the old scene is scaled to the new light."""
-        seen = free > 0
+        seen = free > 0 if free.any() else free == 0
         for plane, known in zip(now.astype(np.float32), self.scene, strict=True):
             old, new = known[seen], plane[seen]
             known[:] = np.where(seen, plane, (known - old.mean()) * new.std() / (old.std() + 1e-3) + new.mean())

@@ -79,7 +79,7 @@ def _newcomer(blob: Box, background: Background) -> list[_Found]:
     left, top, right, bottom = blob
     cells = background.cells_of(blob)
     entering = (left <= 0 or right >= background.size[0] - 1) and right - left < 0.5 * (bottom - top)
-    if entering or right - left < 0.2 * (bottom - top) or not background.moving[cells].any():
+    if entering or right - left < 0.22 * (bottom - top) or not background.moving[cells].any():
         return []
     return [(blob, NEW)] * (cv2.countNonZero(background.foreground[cells]) >= LEAST_NEW_CELLS)
 

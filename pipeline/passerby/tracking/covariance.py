@@ -50,4 +50,4 @@ class CovarianceAppearance(Appearance):
     def _blend(self, layers: Pixels, terms: Floats, rates: Floats) -> None:
         super()._blend(layers, terms, rates)
         if rates.mean() > 0.7 * RATE:
-            self._covariance = running_mean(self._covariance, _covariance(layers), RATE)
+            self._covariance[:] = running_mean(self._covariance, _covariance(layers), RATE)

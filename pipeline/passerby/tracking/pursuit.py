@@ -1,5 +1,6 @@
 """Following tracks between detections: who hides whom, the search, and how soon each needs the detector again."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,9 +19,12 @@ NOISE = 1.0
 """A search's error relative to a detection's, before it is divided by the confidence."""
 STRIDE, LONGEST_REST_S = 0.05, 0.3
 """A track is searched for when it should have moved by this share of its size, or after this long."""
+STEADY = 0.025
+"""It gets no such rest once it strays from its prediction by this share."""
 STILL_S = 1.0
 
 # Factors on the pace at which doubt grows.
+FAINT = 1.0
 STILL, UNSURE, CROWDED, YOUNG, UNNAMED, LOST = 0.25, 1.8, 1.0, 2.5, 2.0, 0.3
 
 
@@ -48,11 +52,15 @@ def pursue(track: Track, yuv: Pixels, time: float) -> bool:
     """Search for a track if that is due, and say whether it was."""
     motion, rested_s = track.motion, time - track.seen_at
     # Once the detector has missed it, the search would only latch on to whatever took its place.
-    if track.misses or (track.hits > 1 and rested_s < LONGEST_REST_S and motion.speed * rested_s < STRIDE):
+    if track.misses or (track.steady and rested_s < LONGEST_REST_S and motion.speed * rested_s < STRIDE):
         return False
     across, down = motion.spread_at(time)
     reach = REACH * across * motion.size, REACH * down * motion.size
     box, confidence, strangeness, visible = track.appearance.search(yuv, track.box, reach, track.covers)
+    strayed = (
+        math.hypot(box[0] + box[2] - track.box[0] - track.box[2], box[1] + box[3] - track.box[1] - track.box[3]) / 2
+    )
+    track.steady = strayed < STEADY * motion.size and track.hits > 1
     if confidence > LEAST_CONFIDENCE and strangeness < MOST_STRANGENESS:
         motion.follow(time, box, NOISE * max(strangeness, 1) / (confidence * visible))
         track.found(time)
@@ -73,8 +81,10 @@ def pace_of_doubt(track: Track, time: float, background: Background) -> float:
         return pace * LOST
     if track.unsure or track.misses:
         pace *= UNSURE
-    if track.hidden > 0.1:
+    if track.score < 0.7 or track.hidden > 0.1:
         pace *= CROWDED
+    if track.score < 0.6:
+        pace *= FAINT
     if track.hits < 3:
         pace *= YOUNG
     return pace if track.name else pace * UNNAMED

@@ -235,7 +235,8 @@ def find(
     dx, dy, cost, confidence = lowest(scan(yuv, box, across, down, model, clear, tables), pull)
     x, y = box[0] + width * (0.5 + dx / columns), box[1] + height * (0.5 + dy / rows)
     half = 0.5
-    if scale_step:
+    # Behind something, a smaller box would win only by seeing less of it.
+    if scale_step and visible > 0.95:
         costs = np.empty(3)
         for at in range(3):
             half = 0.5 * (1 + (at - 1) * scale_step)

@@ -9,7 +9,8 @@ from passerby.tracking.motion import Motion
 NEUTRAL = 0.27
 NEUTRAL_SCENERY = 0.55
 """For a box that looks just like the empty scene, such as a signpost that the detector half believes in."""
-MISS = 0.3
+MISS, FRESH_LOOK_S = 0.3, 0.4
+"""Looks that come sooner after one another see much the same, and count for less."""
 CONFIRMED, SOLID, CERTAIN = 0.3, 0.8, 1.5
 """The evidence at which a track gets its name, at which it is shown even after a miss, and the most it can have."""
 DISPROVED = -2.0
@@ -30,7 +31,7 @@ class Track:
         """Empty until there is enough evidence that it is real."""
         self.box = self.seen_box = motion.box_at(motion.time)
         """Where it is, or should be, on the current frame, and where it was last found."""
-        self.seen_at = self.detected_at = self.moved_at = motion.time
+        self.seen_at = self.detected_at = self.moved_at = self._looked_at = motion.time
         self.score = self.evidence = 0.0
         self.hits = self.misses = 0
         """Detections in all, and looks in a row that did not find it."""
@@ -41,6 +42,8 @@ class Track:
         """The share of it that lies behind `covers`, the boxes of other tracks."""
         self.twin = self.unsure = self.occluded = False
         """It lies on another track; its last search failed; it is coasting."""
+        self.steady = False
+        """Its last search found it where it was expected."""
         self.shown = True
 
     def found(self, time: float) -> None:
@@ -50,14 +53,14 @@ class Track:
     def hit(self, time: float, score: float, stands_out: bool) -> None:
         self.found(time)
         self.detected_at, self.score, self.hits = time, score, self.hits + 1
-        self.misses, self.doubt, self.unsure = 0, 0, False
+        self.misses, self.doubt, self.unsure, self._looked_at = 0, 0, False, time
         # Someone who has stood still for long is part of the empty scene too, but earned their evidence before.
         neutral = NEUTRAL if stands_out or self.evidence > CERTAIN - MISS - 0.01 else NEUTRAL_SCENERY
         self.evidence = min(self.evidence + score - neutral, CERTAIN)
 
-    def miss(self) -> None:
-        self.misses, self.doubt = self.misses + 1, 0
-        self.evidence -= MISS * (1 - self.hidden)
+    def miss(self, time: float) -> None:
+        self.evidence -= MISS * (1 - self.hidden) * min((time - self._looked_at) / FRESH_LOOK_S, 1)
+        self.misses, self.doubt, self._looked_at = self.misses + 1, 0, time
 
     def move(self, dx: float, dy: float, stretch_x: float = 1, stretch_y: float = 1) -> None:
         """The picture has been stretched and then shifted under the track."""

@@ -116,20 +116,23 @@ class Tracker:
         self.counts["looks"] += 1
         self.counts["detections"] += len(boxes)
         spare = dict.fromkeys(range(len(boxes)))
-        for track, at, margin in associate(self.tracks, time, look.found, [stripes_in(yuv, box) for box in boxes]):
+        stripes = [stripes_in(yuv, box) for box in boxes]
+        for track, at, margin in associate(self.tracks, time, look.found, stripes, background.relit_at):
             del spare[at]
             if margin < CLEAR_MARGIN or track.misses:
                 changes.doubtful.append(track)
             track.motion.correct(time, boxes[at], noise[at] * (1 + track.hidden))
             box = track.motion.box_at(time)
             foreground = background.foreground_in(box, ROWS, COLUMNS)
-            if scores[at] > LEARN:
+            if scores[at] > LEARN and track.detected_at < background.relit_at:
+                track.appearance = self._appearance(yuv, box, foreground, self._settings.update)
+            elif scores[at] > LEARN:
                 track.appearance.learn(yuv, box, foreground, track.covers)
             track.hit(time, scores[at], _stands_out(foreground, time, background))
             changes.detected.append(track)
         missed = set(look.sought).difference(changes.detected)
         for track in missed:
-            track.miss()
+            track.miss(time)
         self._name(changes.detected, changes)
         for at in spare:
             if scores[at] >= START and self._may_start(boxes[at], scores[at], background.size):

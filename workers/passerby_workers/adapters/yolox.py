@@ -14,7 +14,7 @@ def lighten(graph: Graph, classes: list[int]) -> Graph | None:
         _fold_focus(graph)
         _prune_classes(graph, classes)
         graph.validate_nodes_and_infer_types()
-    except (RuntimeError, ValueError):
+    except (RuntimeError, StopIteration, ValueError):
         return None
     return graph
 
