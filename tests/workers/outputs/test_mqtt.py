@@ -1,5 +1,6 @@
 import json
 import re
+import socket
 import subprocess
 from urllib.parse import unquote
 
@@ -11,8 +12,8 @@ from passerby.messages import Event
 from passerby_workers.config.model import Config
 from passerby_workers.outputs.mqtt import Publisher
 from passerby_workers.outputs.topics import level
-from support.brokers import certify
-from support.cameras import wait_for
+from support.brokers import certify, lone_broker
+from support.cameras import free_port, wait_for
 from support.log import commit, happened, visit
 from support.needs import program
 from support.receivers import Broker, without_repeats
@@ -51,14 +52,14 @@ def test_events_states_and_discovery_arrive_with_awkward_names_as_text(tmp_path,
 
     camera = "passerby/cameras/a%2F%23%2F%2B"
     assert {message.qos for message in heard} == {1}
-    assert "passerby/events/zone.entered/a%2F%23%2F%2B" in {message.topic for message in heard}
+    assert "passerby/events/zone/entered/a%2F%23%2F%2B" in {message.topic for message in heard}
     assert (states["passerby/status"], states[f"{camera}/state"], states[f"{camera}/occupancy"]) == (
         "online",
         "online",
         "1",
     )
-    assert states[f"{camera}/zones/=1%2B1/occupancy"] == "1"
-    assert states[f"passerby/cameras/{AWKWARD_NAMES[0]}/state"] == "offline"
+    assert states[f"{camera}/zones/%3D1%2B1/occupancy"] == "1"
+    assert states[f"passerby/cameras/{level(AWKWARD_NAMES[0])}/state"] == "offline"
 
     entities = {topic: json.loads(text) for topic, text in states.items() if topic.startswith("homeassistant/")}
     assert len({entity["unique_id"] for entity in entities.values()}) == 3 * (1 + 2 * 4)
@@ -94,6 +95,22 @@ def test_nothing_is_lost_while_the_broker_is_down(tmp_path, store, running):
         broker.start()
         wait_for(lambda: without_repeats(heard.events()) == sent)
         wait_for(lambda: cursor.state() == {"delivered": len(sent), "backlog": 0, "error": None})
+
+
+def test_a_broker_that_speaks_only_version_3_is_used(tmp_path, store, running):
+    port = free_port()
+    broker = lone_broker(tmp_path / "nats", server_name="test", mqtt={"listen": f"127.0.0.1:{port}"})
+    with broker, running(publishing(site(f"mqtt://127.0.0.1:{port}", ["front door", *AWKWARD_NAMES]))) as cursor:
+        commit(store, *visit("a", 1, 0, 1))
+        wait_for(lambda: cursor.state()["delivered"] == 3)
+
+
+def test_a_server_that_is_no_broker_is_an_error_and_no_crash(running):
+    server = socket.create_server(("127.0.0.1", 0))
+    url = f"mqtt://127.0.0.1:{server.getsockname()[1]}"
+    with running(publishing(site(url))) as cursor, server, server.accept()[0] as link:
+        link.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n" * 10)
+        assert wait_for(lambda: cursor.error)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Publishing the event log and the site's state to an MQTT broker, at QoS 1."""
 
+import hashlib
 import json
 import logging
 import socket
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from paho.mqtt.client import Client, MQTTMessage, error_string
+from paho.mqtt.client import Client, MQTTMessage, MQTTv5, MQTTv311, error_string
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
@@ -31,12 +32,13 @@ IN_FLIGHT = 10
 class Connection:
     """One connection, driven by one thread. Any trouble is an OSError, and ends it with all that it had queued."""
 
-    def __init__(self, settings: Mqtt, topics: Topics, protocol: MQTTProtocolVersion) -> None:
+    def __init__(self, settings: Mqtt, topics: Topics, name: str, protocol: MQTTProtocolVersion) -> None:
         self.found_retained: set[str] = set()
         self.refusal: ReasonCode | None = None
+        self.version_rejected = False
         self._url = url = urlsplit(settings.url.get_secret_value())
         self._topics = topics
-        self._client = client = Client(CallbackAPIVersion.VERSION2, protocol=protocol, reconnect_on_failure=False)
+        self._client = client = Client(CallbackAPIVersion.VERSION2, name, protocol=protocol, reconnect_on_failure=False)
         client.max_inflight_messages = IN_FLIGHT
         if username := settings.username or unquote(url.username or ""):
             password = settings.password.get_secret_value() if settings.password else unquote(url.password or "")
@@ -59,7 +61,12 @@ class Connection:
         self._client.connect(self._url.hostname or "", self._url.port or (8883 if tls else 1883), KEEPALIVE_S)
         if isinstance(link := self._client.socket(), socket.socket):
             link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._wait_until(self._client.is_connected)
+        try:
+            self._wait_until(self._client.is_connected)
+        except OSError:
+            # Some brokers that lack this version say so, and others hang up.
+            self.version_rejected = self.refusal is None or self.refusal == "Unsupported protocol version"
+            raise
         for pattern in self._topics.retained_filters:
             self._client.subscribe(pattern)
 
@@ -102,14 +109,17 @@ class Publisher:
     def __init__(self, config: Config, settings: Mqtt) -> None:
         self.config = config
         self._settings, self._topics = settings, Topics(settings)
+        # With a steady name, a new connection replaces a half-dead one, whose will would later say "offline".
+        installation = ascii((socket.gethostname(), config.data_dir))
+        self._name = f"passerby{hashlib.sha256(installation.encode()).hexdigest()[:15]}"
         encrypted = urlsplit(settings.url.get_secret_value()).scheme == "mqtts"
         self._tls = client_context("mqtt", settings.ca_file, settings.certificate, settings.key) if encrypted else None
 
     def deliver(self, cursor: Cursor) -> None:
         # Only version 5 tells a client that a message was not allowed. Version 3 acknowledges it and drops it.
-        protocol = MQTTProtocolVersion.MQTTv5
+        protocol = MQTTv5
         while not cursor.stopping.is_set():
-            connection = Connection(self._settings, self._topics, protocol)
+            connection = Connection(self._settings, self._topics, self._name, protocol)
             try:
                 try:
                     connection.open(self._tls)
@@ -117,8 +127,7 @@ class Publisher:
                 finally:
                     connection.close()
             except OSError as error:
-                if connection.refusal == "Unsupported protocol version":
-                    protocol = MQTTProtocolVersion.MQTTv311
+                protocol = MQTTv311 if connection.version_rejected and protocol == MQTTv5 else MQTTv5
                 cursor.failed(error.strerror or str(error))
 
     def _serve(self, connection: Connection, cursor: Cursor) -> None:

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote
 
 from passerby_workers.config.model import Config
 from passerby_workers.config.outputs import Mqtt
@@ -13,10 +12,8 @@ from passerby_workers.store import Reader
 
 
 def level(name: str) -> str:
-    """A name as exactly one topic level. Percent-decoding gives it back."""
-    return "".join(
-        quote(letter, safe="") if letter in "/+#%" or not letter.isprintable() else letter for letter in name
-    )
+    """A name as exactly one topic level, which percent-decodes to it. Some brokers also refuse dots and spaces."""
+    return "".join(c if c.isalnum() or c in "-_" else "".join(f"%{byte:02X}" for byte in c.encode()) for c in name)
 
 
 class Topics:
@@ -34,7 +31,8 @@ class Topics:
 
     def of_event(self, event: Body) -> str:
         camera = event.get("data", {}).get("camera")
-        return f"{self._root}/events/{event['type'].removeprefix(PREFIX)}" + (f"/{level(camera)}" if camera else "")
+        kind = event["type"].removeprefix(PREFIX).replace(".", "/")
+        return f"{self._root}/events/{kind}" + (f"/{level(camera)}" if camera else "")
 
     def _state(self, camera: str) -> str:
         return f"{self._root}/cameras/{level(camera)}/state"
