@@ -1,11 +1,10 @@
 """The events that tell of identities, and the reasons in them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from passerby.messages import Box, Event
-from passerby.reid.evidence import Evidence, gap_between, predecessor
+from passerby.reid.evidence import Evidence, gap_between
 from passerby.reid.parts import Part
 
 
@@ -30,16 +29,14 @@ def where(camera: str, track: str, box: Box) -> dict[str, Any]:
     return {"camera": camera, "track": track, "box": [round(min(max(float(side), 0.0), 1.0), 4) for side in box]}
 
 
-def named(part: Part, identity: int, others: Sequence[Part], grounds: Grounds) -> Event:
-    """`identity.new` or `identity.moved`, for a part that has just joined `others`."""
+def new(part: Part, identity: int, grounds: Grounds) -> Event:
+    return Event("identity.new", part.start, identity, where(part.camera, part.track, part.first_box) | grounds.data())
+
+
+def moved(part: Part, identity: int, source: Part, grounds: Grounds) -> Event:
     data = where(part.camera, part.track, part.first_box) | grounds.data()
-    if not others:
-        return Event("identity.new", part.start, identity, data)
-    # Late data can come before all that is known of a person. It is then linked from the part that follows it.
-    source = predecessor(part, others)
-    transit_s = gap_between(source, part) if source else gap_between(part, others[0])
-    source = source or others[0]
-    data |= {"from": {"camera": source.camera, "track": source.track}, "transit_s": round(max(transit_s, 0.0), 3)}
+    data["from"] = {"camera": source.camera, "track": source.track}
+    data["transit_s"] = round(max(gap_between(source, part), 0.0), 3) if source.start <= part.start else 0.0
     return Event("identity.moved", part.start, identity, data)
 
 

@@ -13,6 +13,7 @@ from passerby.reid.topology import Topology
 LOOSE_END_S = 2.0
 MOST_TRIMS = 4
 MINOR = 0.25
+"""A part with less than this share of its group's weight cannot keep two groups apart by a doubtful overlap."""
 
 
 class Trim(NamedTuple):
@@ -24,30 +25,32 @@ class Trim(NamedTuple):
 
 
 class Conflict(NamedTuple):
+    """Without a `veto`, the groups can join after these trims, once the `evictions` have left them."""
+
     veto: str | None = None
     trims: tuple[Trim, ...] = ()
     evictions: tuple[Part, ...] = ()
-    proven: bool = False
-    """Two solid parts were on one camera together."""
+    witnesses: tuple[Part, Part] | None = None
+    """Two parts, one from each side, that are surely two people."""
 
 
 def conflict(
     ours: Sequence[Part], theirs: Sequence[Part], topology: Topology, can_cut: Callable[[Part], bool]
 ) -> Conflict:
-    trims, evictions, veto = [], [], None
+    trims, evictions, veto = [], list[Part](), None
     for a in ours:
         for b in theirs:
             if a.camera != b.camera:
                 if topology.forbids(a.camera, b.camera, max(a.start, b.start) - min(a.last, b.last)):
-                    return Conflict("travel", proven=a.solid and b.solid)
+                    return Conflict("travel", witnesses=(a, b))
             elif a.meets(b):
                 trim = _trim(*sorted((a, b), key=lambda part: part.looks_from))
                 weaker, group = min((a, ours), (b, theirs), key=lambda pair: pair[0].clear_s)
                 if trim and can_cut(a) and can_cut(b):
                     trims.append(trim)
-                elif a.solid and b.solid:
-                    return Conflict("together", proven=True)
-                elif not weaker.solid and can_cut(weaker) and weaker.weight < MINOR * sum(p.weight for p in group):
+                elif a.solid and b.solid and max(a.looks_from, b.looks_from) <= min(a.shot_at, b.shot_at):
+                    return Conflict("together", witnesses=(a, b))
+                elif can_cut(weaker) and weaker.weight < MINOR * sum(p.weight for p in group):
                     evictions += [] if weaker in evictions else [weaker]
                 else:
                     veto = "together"
@@ -64,7 +67,7 @@ def _trim(earlier: Part, later: Part) -> Trim | None:
     if not (earlier.looks and later.looks and earlier.shot_at + INSTANT_S < later.looks_from):
         return None
     time = max(later.start, earlier.shot_at + 2 * INSTANT_S)
-    if later.cut and earlier.end < later.looks_from:
+    if later.cut and earlier.end + INSTANT_S <= later.looks_from:
         return Trim(earlier, later, earlier.last + INSTANT_S)
     shaky = earlier.crossing > 0 or earlier.end - time < LOOSE_END_S
     return Trim(earlier, later, min(time, later.looks_from)) if shaky and (later.cut or time == later.start) else None

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from passerby.reid.conflicts import Conflict
 from passerby.reid.parts import Part
 from passerby.reid.space import Portrait, Space
-from passerby.reid.topology import Topology, flat_rate
+from passerby.reid.topology import Topology
 
 CONTINUITY_S = 6.0
 TRIM_COST = 1.5
-SAME_TRACK = 2.0
+SAME_TRACK = 2.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,10 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """Parts that want an identity. `newcomer_rate` is how often strangers turn up where they did."""
+    """Parts that want an identity. Each portrait comes with its space and its commonness there.
+
+    `newcomer_rate` is how often strangers turn up where these parts did.
+    """
 
     parts: Sequence[Part]
     portraits: Sequence[tuple[Space, Portrait, float]]
@@ -69,14 +72,10 @@ def weigh(query: Query, identity: int, parts: Sequence[Part], topology: Topology
     arrival = later[0]
     source = predecessor(arrival, earlier) or earlier[0]
     gap_s = gap_between(source, arrival)
-    travel = math.log(topology.rate(source.camera, arrival.camera, gap_s) / query.newcomer_rate)
+    # With no looks to compare, the other people who might have come are unknown, so timing says nothing.
+    travel = math.log(topology.rate(source.camera, arrival.camera, gap_s) / query.newcomer_rate) if theirs else 0.0
     continuity = 0.0 if clash.veto else _continuity(query.parts, parts)
     return Evidence(identity, cosine, appearance, travel, continuity, clash, theirs, source.camera, gap_s)
-
-
-def unaided_odds(evidence: Evidence, flat_total: float) -> float:
-    """The evidence without any vote from what the topology has learned."""
-    return evidence.appearance + evidence.continuity + math.log(flat_rate(evidence.gap_s) / flat_total)
 
 
 def predecessor(part: Part, parts: Sequence[Part]) -> Part | None:

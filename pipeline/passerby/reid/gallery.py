@@ -1,20 +1,15 @@
-"""Everyone who is remembered, with expiry and hard caps. Every change is noted, to be stored as records."""
+"""Everyone who is remembered. Every change is noted, to be stored as records."""
 
 import math
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, TypeVar
 
 from passerby.messages import Record
 from passerby.reid.parts import INSTANT_S, Look, Part
 from passerby.reid.space import Space, Strangers
 
-Item = TypeVar("Item")
-
 PARTS_PER_PERSON = 32
-PARTS_PER_PLACE = 3
-"""The gallery holds at most this many parts for each identity that it has room for."""
 
 
 @dataclass(slots=True, eq=False)
@@ -46,7 +41,7 @@ class Gallery:
         self.in_view: dict[str, dict[str, Part]] = {}
         """The same, by camera."""
         self.spaces: dict[str, Space] = {}
-        self._looked: OrderedDict[str, Part] = OrderedDict()
+        self.looked: OrderedDict[str, Part] = OrderedDict()
         self._strangers: dict[str, Strangers] = {}
         self._counters = {"identity": 0, "part": 0}
         self._changed: dict[str, None] = {}
@@ -59,7 +54,7 @@ class Gallery:
     def count(self, what: str) -> int:
         """The next number, which is never used again."""
         self._counters[what] += 1
-        self._write(Record("counter", what, {"last": self._counters[what]}))
+        self.write(Record("counter", what, {"last": self._counters[what]}))
         return self._counters[what]
 
     def has_counted(self, what: str, number: int) -> bool:
@@ -70,14 +65,15 @@ class Gallery:
         if part.open:
             self._open(part)
         if part.looks:
-            self._looked[part.key] = part
+            self.looked[part.key] = part
         self.changed(part)
 
     def rest_of(self, part: Part) -> list[Part] | None:
         """The later parts of its track. None if they are no longer all known, which makes it unchangeable."""
         rest = []
-        while not part.folded and part.next in self.parts:
-            rest.append(part := self.parts[part.next])
+        while not part.folded and part.next and part.next in self.parts:
+            part = self.parts[part.next]
+            rest.append(part)
         return None if part.folded or part.next else rest
 
     def is_changeable(self, part: Part) -> bool:
@@ -94,10 +90,10 @@ class Gallery:
     def cut(self, part: Part, time: float) -> Part:
         """Returns the rest of the part from `time` on, undecided. It takes the signatures that come from there."""
         rest = replace(part, key=str(self.count("part")), start=time, first_box=part.box, cut=True, identity=None)
-        rest.last, rest.taught, rest.doubts = max(part.last, time), True, {}
+        rest.last, rest.doubts, rest.taught, rest.told, rest.contested = max(part.last, time), {}, True, True, True
         if time <= part.looks_from and part.looks:
             part.looks, part.looks_from, part.shot_at = {}, math.inf, -math.inf
-            self._looked.pop(part.key, None)
+            self.looked.pop(part.key, None)
             rest.doubts = part.doubts
         elif part.doubts:
             rest.looks, rest.looks_from, rest.shot_at = part.doubts, max(part.doubted_from, time), part.doubted_at
@@ -118,7 +114,7 @@ class Gallery:
         if person := self.person(part.identity):
             person.parts.remove(part)
             self._index(person)
-        part.identity, self.undecided[part.key] = None, part
+        part.identity, part.contested, self.undecided[part.key] = None, True, part
         self.changed(part)
 
     def changed(self, part: Part) -> None:
@@ -132,14 +128,14 @@ class Gallery:
     def add_look(self, part: Part, space: Space, look: Look, time: float) -> None:
         part.add(space.name, look)
         part.looks_from, part.shot_at = min(part.looks_from, time), max(part.shot_at, time)
-        self._looked.setdefault(part.key, part)
+        self.looked.setdefault(part.key, part)
         self.changed(part)
         if person := self.person(part.identity):
             self._index(person)
 
     def note_strangers(self, space: Space, cosine: float) -> None:
         space.strangers.observe(cosine)
-        self._write(Record("strangers", space.name, asdict(space.strangers)))
+        self.write(Record("strangers", space.name, asdict(space.strangers)))
 
     def seen(self, part: Part) -> None:
         """Its `last` has moved on."""
@@ -164,11 +160,11 @@ class Gallery:
                 self._index(previous)
             else:
                 self.drop(previous)
-        newer = not person.parts or max(part.last for part in parts) > person.latest.last
+        newer = not person.parts or max(part.end for part in parts) > person.latest.last
         person.parts = sorted([*person.parts, *parts], key=lambda part: part.start)
         if identity in self.ended and newer:
             self.live[identity] = self.ended.pop(identity)
-            self._write(Record("ended", str(identity), None))
+            self.write(Record("ended", str(identity), None))
         if newer:
             self.live.move_to_end(identity)
         self._fold(person)
@@ -181,48 +177,27 @@ class Gallery:
         self._index(person)
         self.live.pop(person.identity, None)
         if self.ended.pop(person.identity, None):
-            self._write(Record("ended", str(person.identity), None))
+            self.write(Record("ended", str(person.identity), None))
 
     def drop_part(self, part: Part) -> None:
-        for holder in (self.parts, self.undecided, self._looked):
+        for holder in (self.parts, self.undecided, self.looked):
             holder.pop(part.key, None)
+        part.looks, part.doubts = {}, {}
         self.changed(part)
 
     def strip(self, part: Part) -> None:
         """Forget how it looked, but not where it was."""
-        part.looks, part.doubts, part.looks_from = {}, {}, math.inf
-        self._looked.pop(part.key, None)
+        part.looks, part.doubts, part.looks_from, part.shot_at = {}, {}, math.inf, -math.inf
+        self.looked.pop(part.key, None)
         self.changed(part)
         if person := self.person(part.identity):
             self._index(person)
 
-    def expire(self, now: float, remember_s: float, retention_s: float, room: int) -> list[tuple[int, Part]]:
-        """Returns each identity that ended, with its last part. Nobody in view is ever dropped."""
-        endings = []
-        while (part := _first(self._looked)) and part.looks_from <= now - retention_s:
-            self.strip(part)
-        for _ in range(len(self.undecided)):
-            part = next(iter(self.undecided.values()))
-            if part.last > now - retention_s and len(self.undecided) <= room:
-                break
-            if part.open:
-                self.undecided.move_to_end(part.key)
-            else:
-                self.drop_part(part)
-        for _ in range(len(self.live) + 1):
-            while (person := _first(self.ended)) and (self._over(room) or person.latest.last <= now - retention_s):
-                self.drop(person)
-            person = _first(self.live)
-            if not person or (person.latest.last > now - min(remember_s, retention_s) and not self._over(room)):
-                break
-            if person.in_view:
-                self.live.move_to_end(person.identity)
-                continue
-            endings.append((person.identity, person.latest))
-            self.ended[person.identity] = self.live.pop(person.identity)
-            self._write(Record("ended", str(person.identity), {"ended": True}))
-            self._index(person)
-        return endings
+    def retire(self, person: Person) -> None:
+        """End an identity: it is no longer matched."""
+        self.ended[person.identity] = self.live.pop(person.identity)
+        self.write(Record("ended", str(person.identity), {"ended": True}))
+        self._index(person)
 
     def records(self) -> Iterator[Record]:
         """What has changed since the last call."""
@@ -234,10 +209,7 @@ class Gallery:
     def _open(self, part: Part) -> None:
         self.current[part.track] = self.in_view.setdefault(part.camera, {})[part.track] = part
 
-    def _over(self, room: int) -> bool:
-        return len(self.live) + len(self.ended) > room or len(self.parts) - len(self.undecided) > PARTS_PER_PLACE * room
-
-    def _write(self, record: Record) -> None:
+    def write(self, record: Record) -> None:
         self._records[record.kind, record.key] = record
 
     def _index(self, person: Person) -> None:
@@ -254,9 +226,10 @@ class Gallery:
                 continue
             for space, look in part.looks.items():
                 kept.add(space, look)
-                self._looked.setdefault(kept.key, kept)
+                self.looked.setdefault(kept.key, kept)
             kept.track, kept.last, kept.box, kept.folded = part.track, part.last, part.box, True
             kept.looks_from, kept.pinned = min(kept.looks_from, part.looks_from), kept.pinned or part.pinned
+            kept.shot_at = max(kept.shot_at, part.shot_at)
             kept.apart_from = sorted({*kept.apart_from, *part.apart_from})
             person.parts.remove(part)
             self.drop_part(part)
@@ -286,11 +259,7 @@ class Gallery:
                 self.space(name, len(look.mean))
         for part in sorted(self.parts.values(), key=lambda part: part.looks_from):
             if part.looks:
-                self._looked[part.key] = part
+                self.looked[part.key] = part
         for person in sorted(people.values(), key=lambda person: (person.latest.last, person.identity)):
             (self.ended if person.identity in ended else self.live)[person.identity] = person
             self._index(person)
-
-
-def _first(items: Mapping[Any, Item]) -> Item | None:
-    return next(iter(items.values()), None)

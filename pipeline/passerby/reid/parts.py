@@ -54,6 +54,11 @@ class Part:
     """An operator put it where it is, so the matcher leaves it there."""
     apart_from: list[str] = field(default_factory=list)
     """The keys of parts that an operator said show someone else."""
+    told: bool = False
+    """An event has named it before, or cut it, so any further word on it is a correction."""
+    contested: bool = True
+    """At its last review, at `reviewed_weight`, its identity was not beyond doubt."""
+    reviewed_weight: float = 0.0
     taught: bool = False
     """The topology has learned from it."""
     velocity: tuple[float, float] = (0.0, 0.0)

@@ -21,6 +21,8 @@ TWIN_SHARE = 0.2
 TELL = 3.0
 ALIKE = 2.0
 TWINS = 0.9
+GROUP = 0.9
+TWIN_WEIGHT = 1.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,14 @@ class Ranking:
         return chosen.total - log_sum(
             [0.0, *(_threat(other, chosen) for other in self.candidates if other is not chosen)]
         )
+
+    def unaided(self) -> tuple[Evidence | None, float]:
+        """The likeliest candidate and its probability, with no vote from what the topology has learned."""
+        possible = [one for one in self.candidates if not one.veto]
+        odds = [one.appearance + one.continuity + math.log(flat_rate(one.gap_s) / self.flat_total) for one in possible]
+        if not odds:
+            return None, 0.0
+        return possible[odds.index(max(odds))], math.exp(max(odds) - log_sum([0.0, *odds]))
 
 
 def _threat(rival: Evidence, chosen: Evidence) -> float:
@@ -109,13 +119,15 @@ def rank(parts: Sequence[Part], nearby: Iterable[int], gallery: Gallery, topolog
     candidates.sort(key=lambda evidence: (-evidence.total, -evidence.appearance, evidence.identity))
     own = next((evidence for evidence in candidates if evidence.identity == identity), None)
     alike = [evidence for evidence in candidates if evidence.appearance > ALIKE]
-    uniform = any(
-        one.conflict.proven and any(_resemblance(one.portrait, ours) > TWINS for _, ours, _ in portraits)
-        for one in alike
-    ) or any(
-        _resemblance(a.portrait, b.portrait) > TWINS and clash(groups[a.identity], groups[b.identity]).proven
-        for a, b in itertools.combinations(alike, 2)
+    clashes = itertools.chain(
+        (one.conflict for one in alike if any(_resemblance(one.portrait, ours) > GROUP for _, ours, _ in portraits)),
+        (
+            clash(groups[a.identity], groups[b.identity])
+            for a, b in itertools.combinations(alike, 2)
+            if _resemblance(a.portrait, b.portrait) > GROUP
+        ),
     )
+    uniform = any(one.witnesses and _are_twins(*one.witnesses, gallery) for one in clashes)
     return Ranking(query, candidates, own, flat_total, alike if uniform else [])
 
 
@@ -125,6 +137,11 @@ def _leaders(scores: NDArray[np.float32], identities: NDArray[np.int64], own: in
         ((float(scores[row]), int(identities[row])) for row in rows if identities[row] != own), reverse=True
     )
     return [one for place, (score, one) in enumerate(ranked) if place < 2 or score > ranked[0][0] - FAR_BEHIND]
+
+
+def _are_twins(a: Part, b: Part, gallery: Gallery) -> bool:
+    spaces = [gallery.spaces[name] for name in a.looks if min(a.weight, b.weight) >= TWIN_WEIGHT]
+    return any(_resemblance(space.portrait([a]), space.portrait([b])) > TWINS for space in spaces)
 
 
 def _resemblance(a: Portrait | None, b: Portrait | None) -> float:

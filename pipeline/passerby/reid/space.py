@@ -21,6 +21,7 @@ CAMERA_NOISE, TRACK_NOISE, SHOT_NOISE = 0.2, 0.15, 0.5
 BROWN_SCALE = 0.085
 STEADY = 0.85
 LEFT = 1.0
+SAME_VIEW = 0.2
 FEW = 24
 COMMON = 0.7
 SAME_SCALE, STRANGER_SCALE = 0.11, 0.065
@@ -47,10 +48,13 @@ class Portrait:
         leftover = math.sqrt(self.leftover * other.leftover)
         return max((float(self.vector @ other.vector) - leftover) / (1 - leftover), -1)
 
+    def shared(self, other: "Portrait") -> float:
+        """From 0 to 1, how far the two come from the same cameras."""
+        return sum(share * other.cameras.get(camera, 0) for camera, share in self.cameras.items())
+
     def expected(self, other: "Portrait") -> float:
         """The usual cosine of two such portraits of one person. It is higher where they share a camera."""
-        shared = sum(share * other.cameras.get(camera, 0) for camera, share in self.cameras.items())
-        return STEADY * (1 + CAMERA_NOISE * shared) * math.sqrt(self.reliability * other.reliability)
+        return STEADY * (1 + CAMERA_NOISE * self.shared(other)) * math.sqrt(self.reliability * other.reliability)
 
 
 @dataclass(slots=True)
@@ -169,7 +173,9 @@ class Space:
         """Their cosine, and the log of how much more often one person looks so alike than two people do."""
         cosine = a.cosine(b)
         z, expected = fisher(cosine), fisher(a.expected(b))
-        rarity = _softplus((z - self.strangers.upper_decile - commonness) / self.tail + math.log(9))
+        rarity = _softplus(
+            (z - self.strangers.upper_decile - commonness - SAME_VIEW * a.shared(b)) / self.tail + math.log(9)
+        )
         return cosine, rarity - _softplus((expected - z) / SAME_SCALE) + math.log(self.tail / SAME_SCALE)
 
     def cosines(self, portrait: Portrait) -> Vector:

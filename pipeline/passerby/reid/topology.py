@@ -7,7 +7,7 @@ What is learned only changes that rate. Only a declared link can forbid a match.
 import bisect
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ PRIOR_DEPARTURES = 20.0
 UNSEEN_ROUTES = 0.15
 MEMORY = 2000.0
 NEW = 2.0
+BACK = 0.5
+QUICK = 1.0
 SOURCES = 24
 ENOUGH_TRIPS = 5.0
 FORGET_CAMERA_S = 30 * 86_400
@@ -63,9 +65,9 @@ class Topology:
         if camera not in self._cameras:
             for name in [name for name, known in self._cameras.items() if known.seen < time - FORGET_CAMERA_S]:
                 del self._cameras[name]
-                self._tables.pop(name, None)
                 self._changed[name] = None
             self._cameras[camera] = _Camera(time)
+            self._tables.clear()
             self._changed[camera] = None
 
     def forbids(self, a: str, b: str, gap_s: float) -> bool:
@@ -102,6 +104,7 @@ class Topology:
             counts = list(camera.trips.pop(source, [0.0] * len(WIDTHS)))
             counts[bisect.bisect_left(EDGES, gap_s)] += belief
             strongest = sorted(camera.trips.items(), key=lambda item: -sum(item[1]))[: SOURCES - 1]
+            self._tables.pop(source, None)
             camera.trips, camera.returns = dict([*strongest, (source, counts)]), camera.returns + belief
         if camera.arrivals > MEMORY:
             camera.arrivals, camera.returns = camera.arrivals / 2, camera.returns / 2
@@ -137,24 +140,36 @@ class Topology:
     def records(self) -> Iterator[Record]:
         changed, self._changed = self._changed, {}
         for name in changed:
-            yield Record("camera", name, asdict(self._cameras[name]) if name in self._cameras else None)
+            yield Record("camera", name, _value(self._cameras[name]) if name in self._cameras else None)
 
     def _background(self, target: str) -> float:
-        arrivals = self._cameras[target].arrivals if target in self._cameras else 0
+        arrivals = (1 + BACK) * self._cameras[target].arrivals if target in self._cameras else 0
         return max(PRIOR_DEPARTURES / (PRIOR_DEPARTURES + arrivals), UNSEEN_ROUTES) / max(len(self._cameras), 1)
 
     def _table(self, target: str) -> dict[str, NDArray[np.float64]]:
         if target not in self._tables:
-            table = {}
-            for source, counts in (self._cameras.get(target) or _Camera(0)).trips.items():
-                departures = max(self._cameras[source].arrivals if source in self._cameras else 0, sum(counts))
-                smooth = np.convolve(counts, np.array([1, 2, 3, 2, 1]) / 9, "same")
-                table[source] = smooth / WIDTHS / (departures + PRIOR_DEPARTURES)
+            table, camera = {}, self._cameras.get(target) or _Camera(0)
+            for source, other in self._cameras.items():
+                # The way back takes about as long, so its trips count too, for less.
+                there, back = camera.trips.get(source), other.trips.get(target)
+                if there or back:
+                    counts = np.add(there or 0, BACK * np.array(back or 0))
+                    departures = max(other.arrivals + BACK * camera.arrivals, counts.sum())
+                    smooth = np.convolve(counts, np.array([1, 2, 3, 2, 1]) / 9, "same")
+                    table[source] = smooth / WIDTHS / (departures + PRIOR_DEPARTURES)
+                    # Nobody has yet been that quick, which grows more telling with each trip.
+                    too_quick = np.cumsum(smooth) < 0.02 * counts.sum()
+                    doubt = min(counts.sum() / (counts.sum() + QUICK), 0.97) * self._background(target)
+                    table[source] -= too_quick * doubt * flat_rate(np.array([*EDGES, math.inf]))
             for source, link in self._declared.get(target, {}).items():
                 if link.overlap or link.max_travel or source not in table:
                     table[source] = _declared_rates(link)
             self._tables[target] = table
         return self._tables[target]
+
+
+def _value(camera: _Camera) -> dict[str, Any]:
+    return {"seen": camera.seen, "arrivals": camera.arrivals, "returns": camera.returns, "trips": dict(camera.trips)}
 
 
 def _declared_rates(link: Link) -> NDArray[np.float64]:

@@ -11,7 +11,7 @@ from passerby.messages import Frame, Shot, Sighting
 from passerby.pictures import Pixels, crop_bgr, size_of
 
 FULL_HEIGHT_PX = 96
-CROP_SIZE = (128, 256)
+TALLEST_PX = 256
 FIRST_PAUSE_S = 0.3
 LONGEST_PAUSE_S = 8.0
 PATIENCE_S = 0.3
@@ -79,6 +79,15 @@ class ShotChooser:
         self._histories.pop(track, None)
 
 
+def shrunk(crop: Pixels) -> Pixels:
+    """No signature looks at more than `TALLEST_PX` rows, so a taller crop need not be sent whole."""
+    height, width = crop.shape[:2]
+    if height <= TALLEST_PX:
+        return crop
+    size = max(round(width * TALLEST_PX / height), 1), TALLEST_PX
+    return np.asarray(cv2.resize(crop, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
 def _hidden_and_touched(boxes: Boxes) -> tuple[Boxes, Boxes]:
     """The share of each box that others probably hide, and the most that it shares with any one of them."""
     shared = intersections(boxes, boxes) / np.maximum(areas(boxes), 1e-12)[:, None]
@@ -115,9 +124,7 @@ def _take(frame: Frame, target: Sighting, quality: float, history: _History) -> 
     """None when the crop shows nothing that the last one did not."""
     width, height = size_of(frame.yuv)
     left, top, right, bottom = target.box
-    crop = crop_bgr(frame.yuv, left * width, top * height, right * width, bottom * height)
-    if crop.shape[0] > CROP_SIZE[1]:
-        crop = np.asarray(cv2.resize(crop, CROP_SIZE, interpolation=cv2.INTER_AREA))
+    crop = shrunk(crop_bgr(frame.yuv, left * width, top * height, right * width, bottom * height))
     small = np.asarray(cv2.resize(crop, (24, 48), interpolation=cv2.INTER_LINEAR), np.uint8)
     history.due = frame.time + min(FIRST_PAUSE_S * 2.5**history.taken, LONGEST_PAUSE_S)
     history.crossed, history.last, history.best = False, frame.time, max(history.best, quality)

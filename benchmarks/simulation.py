@@ -1,0 +1,114 @@
+"""A SIMULATED site: WARD's people walk through its three cameras, into the real features stage and matcher.
+
+python -m benchmarks.simulation DATA_DIR [--seeds N]
+"""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks import traffic
+from benchmarks.journeys import final_identities, summary, tally
+from passerby.messages import Message, Shot, Signature
+from passerby.pictures import Pixels
+from passerby.settings.identity import FeatureSettings, MatchSettings
+from passerby.stages.features import FeaturesStage
+from passerby.stages.match import MatchStage
+from passerby_workers.features import features_stage
+
+Crops = dict[tuple[int, int], list[Pixels]]
+"""By person and camera, both counted from 0."""
+Signatures = Callable[[int, int, int], Signature]
+"""Takes a person, a camera and the number of a crop."""
+
+ALIKE = 10
+CROPS = 10
+ARRIVALS_PER_S = 0.1
+
+
+def read_ward(folder: Path) -> Crops:
+    named: dict[tuple[str, str], list[Pixels]] = {}
+    for path in sorted(folder.glob("*.jpg")):
+        person, camera, _ = path.stem.split("_")
+        named.setdefault((person, camera), []).append(np.asarray(cv2.imread(str(path))))
+    if not named:
+        raise SystemExit(f"no crops in {folder}")
+    return {divmod(index, 3): crops for index, crops in enumerate(named.values())}
+
+
+def dressed_alike(crops: Crops, people: list[int], donor: int) -> Crops:
+    """Each of `people` keeps their own head and feet, and wears the donor's clothes as that camera saw them."""
+    dressed = dict(crops)
+    for place, person in enumerate(people):
+        for camera in range(3):
+            dressed[person, camera] = [crop.copy() for crop in crops[person, camera]]
+            for number, crop in enumerate(dressed[person, camera]):
+                height, width = crop.shape[:2]
+                clothes = slice(round(0.17 * height), round(0.9 * height))
+                crop[clothes] = cv2.resize(crops[donor, camera][(number + place) % CROPS], (width, height))[clothes]
+    return dressed
+
+
+def described(stage: FeaturesStage, crops: Crops, known: dict[bytes, Message]) -> Signatures:
+    """The stage sees each crop once, however many runs use it."""
+
+    def signature(person: int, camera: int, number: int) -> Signature:
+        crop = crops[person, camera][number]
+        if (key := crop.tobytes()) not in known:
+            (known[key],) = stage.handle(Shot("", 0, "", (0, 0, 1, 1), 1, crop))
+        found = known[key]
+        assert isinstance(found, Signature)
+        return found
+
+    return signature
+
+
+def run(signatures: Signatures, cast: list[int], seed: int, only: range | None = None) -> Counter[str]:
+    """One cold start, with nothing declared. `cast[n]` plays the simulation's person n."""
+    visits = list(traffic.walks(seed, len(cast), 3, ARRIVALS_PER_S))
+
+    def look(visit: traffic.Visit, time: float, quality: float) -> Message:
+        number = (seed + int(2 * (time - visit.start) + 0.1)) % CROPS
+        signature = signatures(cast[visit.person], int(visit.camera[-1]), number)
+        return replace(
+            signature, camera=visit.camera, time=time, track=visit.track, box=visit.box(time), quality=quality
+        )
+
+    stage = MatchStage(MatchSettings(), 86_400)
+    output = (out for message in traffic.messages(iter(visits), look, seed) for out in stage.handle(message))
+    return tally(visits, final_identities(output), only)
+
+
+def simulate(stage: FeaturesStage, crops: Crops, seeds: int, known: dict[bytes, Message]) -> dict[str, Counter[str]]:
+    """The ten who are dressed alike arrive one after another, amid the others. Only their own tracks are scored."""
+    totals: dict[str, Counter[str]] = {"everyone": Counter(), "ten dressed alike": Counter()}
+    for seed in range(seeds):
+        cast = np.random.default_rng(seed).permutation(len(crops) // 3).tolist()
+        totals["everyone"] += run(described(stage, crops, known), cast, seed)
+        alike = range(25, 25 + ALIKE)
+        uniformed = dressed_alike(crops, [cast[place] for place in alike], donor=cast[-1])
+        totals["ten dressed alike"] += run(described(stage, uniformed, known), cast[:-1], seed, alike)
+    return totals
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--seeds", type=int, default=20)
+    arguments = parser.parse_args()
+    cv2.setNumThreads(1)
+    crops = read_ward(arguments.data / "people" / "ward")
+    print(f"Simulation: {len(crops) // 3} people, 3 cameras, {arguments.seeds} cold starts")
+    for name in ("default", "brownian"):
+        stage = features_stage(FeatureSettings(signature=name))
+        for label, counts in simulate(stage, crops, arguments.seeds, {}).items():
+            print(f"{name:9} {label:18} {summary(counts)}")
+
+
+if __name__ == "__main__":
+    main()
