@@ -6,6 +6,7 @@ import json
 import random
 import socket
 import struct
+import threading
 import time
 import zlib
 from urllib.parse import quote
@@ -72,6 +73,15 @@ def test_a_camera_that_is_down_frozen_and_killed_comes_back_each_time(rtsp, stea
     assert [type(change) for change in watch.changes] == [CameraOffline, CameraOnline] * 3
     assert np.all(np.diff([frame.time for frame in watch.frames]) > 0)
     assert len(other.changes) == 1 and other.reader.counts["reconnects"] == 0
+
+
+def test_a_camera_that_answers_but_sends_nothing_is_offline_until_it_does(steady):
+    sending = threading.Event()
+    relay = RtspRelay(steady.port, lambda packet: packet if sending.is_set() else None)
+    with relay, watching(**through(relay, steady, "door"), timeout=2) as watch:
+        assert "timed out" in watch.next_change().reason
+        sending.set()
+        assert isinstance(watch.next_change(), CameraOnline)
 
 
 def test_retries_never_end_and_leave_time_to_recover_within_ten_seconds(monkeypatch):

@@ -133,6 +133,16 @@ def test_http_mjpeg_with_an_awkward_password_stalls_and_returns():
             released.set()
 
 
+def test_the_environments_proxy_never_sees_a_camera(monkeypatch):
+    asked = []
+    with http_server(asked.append) as proxy, http_server(lambda request: request.begin(404)) as address:
+        monkeypatch.setenv("http_proxy", proxy)
+        monkeypatch.delenv("no_proxy", raising=False)
+        with watching(url=address) as watch:
+            assert "wrong path" in watch.next_change().reason
+    assert not asked
+
+
 @pytest.mark.parametrize(
     ("status", "kind", "body", "cause"),
     [

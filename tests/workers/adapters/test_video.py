@@ -49,6 +49,8 @@ def assert_same_scene(path, clean, aspect=16 / 9, **options):
         ("odd.mkv", ["-vf", "scale=321:181", "-c:v", "ffv1"]),
         ("odd 444.mp4", [*X264, "-vf", "scale=319:179", "-pix_fmt", "yuv444p"]),
         ("ten bits.mkv", [*X264, "-pix_fmt", "yuv420p10le"]),
+        ("mislabelled.mkv", [*X264, "-pix_fmt", "yuv420p10le", "-bsf:v", "h264_metadata=matrix_coefficients=8"]),
+        ("bottom up.avi", ["-c:v", "rawvideo", "-pix_fmt", "bgr24"]),
         ("rgb.mov", ["-c:v", "png"]),
         ("wide pixels.mp4", [*X264, "-vf", "scale=160:180,setsar=2"]),
         ("tall pixels.mp4", [*X264, "-vf", "scale=320:90,setsar=1/2"]),

@@ -60,6 +60,8 @@ def test_what_is_ambiguous_is_refused(arguments, cause):
     ("url", "kind", "location"),
     [
         ("/dev/video0", "device", "/dev/video0"),
+        ("1", "device", "/dev/video1"),
+        ("/dev/shm/a.mp4", "file", "/dev/shm/a.mp4"),
         ("file:///a%20b.mp4", "file", "/a b.mp4"),
         ("10:30.mp4", "file", "10:30.mp4"),
     ],

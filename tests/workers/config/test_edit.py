@@ -111,6 +111,7 @@ def test_text_stays_text(tmp_path_factory, name, password, text):
         (lambda path: edit.add_camera(path, "yard", {"url": "absent.mp4"}), "does not exist"),
         (lambda path: edit.add_camera(path, "yard", YARD | {"rotate": 45}), "rotate: should be"),
         (lambda path: edit.change_camera(path, "door", {"url": None}), "url is missing"),
+        (lambda path: edit.change_camera(path, "door", {"username": "a" * 5000}), "4,096 characters"),
         (lambda path: edit.remove_camera(path, "dor"), "did you mean 'door'"),
     ],
 )

@@ -181,6 +181,11 @@ def test_paths_start_at_the_file(tmp_path):
     assert config.cameras["a"].address.location == str(tmp_path / "a.mp4")
 
 
+def test_an_edge_may_be_named_with_nothing_after_it():
+    config = read(SITE + "cluster:\n  servers: nats://127.0.0.1\n  edges:\n    north: [door]\n    south:\n")
+    assert config.cluster.share_out(config.cameras) == {"door": "north", "hall": "south"}
+
+
 def test_anchors_share_a_login():
     config = read(
         "cameras:\n  a: &all {url: 'rtsp://192.0.2.1', username: u}\n  b: {<<: *all, url: 'rtsp://192.0.2.2'}\n"
@@ -209,6 +214,7 @@ def test_an_unusable_file_is_named(tmp_path, content, expected):
 
 def test_limits_are_stated():
     assert f"{document.MOST_DEPTH} levels" in refusal("cameras: " + "[" * 100_000)
+    assert "4,096 characters" in refusal("data_dir: " + "a" * 5000)
     doubling = "".join(f"k{n}: &k{n} [{f'*k{n - 1},' * 9}]\n" for n in range(1, 12))
     assert "values at most" in refusal(f"k0: &k0 x\n{doubling}")
     assert "none of that name" in refusal("cameras: &a {b: *a}")
@@ -236,5 +242,20 @@ def test_any_damage_gives_a_config_or_one_line(edits):
     except InputError as error:
         assert re.fullmatch(r"site.yaml:\d+: .+", str(error))
         assert len(str(error).splitlines()) == 1
+    else:
+        assert Config.from_revealed(config.reveal()) == config
+
+
+SHOP = (Path(__file__).parents[3] / "configs/shop.yaml").read_text()
+VALUES = ["0", "-1", "nan", "1e999", "9" * 400, "x", "²", "null", "[]", "[[1]]", "[null]", "{a: b}", "''", "tcp://[:1"]
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(list(re.finditer(r"(?<=: ).+", SHOP))), st.sampled_from(VALUES))
+def test_any_value_under_any_key_gives_a_config_or_one_line(spot, value):
+    try:
+        config = read(SHOP[: spot.start()] + value + SHOP[spot.end() :], to_run=False)
+    except InputError as error:
+        assert re.fullmatch(r"site.yaml:\d+: .+", str(error))
     else:
         assert Config.from_revealed(config.reveal()) == config

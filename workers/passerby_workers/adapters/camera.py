@@ -17,7 +17,7 @@ from passerby.settings.places import Places
 from passerby.zones import Mask
 from passerby_workers.adapters.conversion import to_jpeg
 from passerby_workers.adapters.decoding import SourceError
-from passerby_workers.adapters.sources import Loss, Picture, Source
+from passerby_workers.adapters.sources import Picture, Source
 from passerby_workers.config.cameras import Camera, Decoding
 
 RETRY_S = (0.5, 1.0, 2.0, 3.0)
@@ -130,7 +130,10 @@ class CameraReader:
         try:
             with closing(self._source.pictures()) as pictures:
                 for picture in pictures:
-                    self._offer(picture)
+                    if isinstance(picture, SourceError):
+                        self._go_offline(picture)
+                    else:
+                        self._offer(picture)
         except SourceError as error:
             return error
         except InputError as error:
@@ -141,7 +144,7 @@ class CameraReader:
             return SourceError("unreadable", f"reading it raised {type(error).__name__}")
         return None
 
-    def _offer(self, picture: Picture | Loss) -> None:
+    def _offer(self, picture: Picture | str) -> None:
         with self._lock:
             self.counts["frames"] += 1
             if not isinstance(picture, Picture):

@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 from av import VideoFrame
 from av.video.plane import VideoPlane
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from passerby.pictures import Pixels, planes_of, size_of, to_bgr
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+_PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (420, 422, 444)}
 _LUMA_TO_LIMITED = 219 / 255, 16.0
 _CHROMA_TO_LIMITED = 224 / 255, 128 * 31 / 255
 _UNNOTICED_STRETCH = 1.1  # People vary more than this, so it is not worth a resampling.
@@ -41,9 +42,17 @@ class Converter:
         turn = clockwise_turn(frame, self._rotate)
         width, height = self._size(frame, pixel_aspect)
         layout = frame.format.name
-        full_range = layout == "yuvj420p" or frame.color_range == ColorRange.JPEG
-        if layout not in ("yuv420p", "yuvj420p"):
-            frame = self._reformatter.reformat(frame, format="yuv420p", dst_color_range=ColorRange.MPEG, threads=1)
+        full_range = layout.startswith("yuvj") or frame.color_range == ColorRange.JPEG
+        if layout not in _PLANAR:
+            # The colour matrix is left as it is. Some cameras name one that FFmpeg refuses to convert.
+            frame = self._reformatter.reformat(
+                frame,
+                format="yuv420p",
+                src_colorspace=Colorspace.ITU601,
+                dst_colorspace=Colorspace.ITU601,
+                dst_color_range=ColorRange.MPEG,
+                threads=1,
+            )
             full_range = False
         if turn in (90, 270):
             width, height = height, width

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 import av
-from av.codec.hwaccel import HWAccel, hwdevices_available
+from av.codec.hwaccel import HWAccel
 
 from passerby.errors import InputError
 from passerby_workers.adapters.conversion import clockwise_turn
@@ -52,14 +52,14 @@ def hardware_decoder(device: str) -> HWAccel | None:
     kind, _, which = device.partition(":")
     if (kind := kind.lower()) == "cpu":
         return None
-    if kind not in hwdevices_available():
-        offered = ", ".join(["cpu", *hwdevices_available()])
-        raise InputError(f"decoding.device: this build of PyAV has no {kind!r} decoder; it has {offered}")
+    h264 = av.Codec("h264")
+    offered = {config.device_type.name for config in h264.hardware_configs or () if config.is_supported}
+    if kind not in offered:
+        choices = ", ".join(["cpu", *sorted(offered)])
+        raise InputError(f"decoding.device: this build of PyAV cannot decode on {kind!r}; it has {choices}")
     try:
         decoder = HWAccel(kind, which or None, allow_software_fallback=False)
-        decoder.create(av.Codec("h264"))
-    except NotImplementedError:
-        raise InputError(f"decoding.device: this build of PyAV cannot decode H.264 on {kind!r}") from None
+        decoder.create(h264)
     except (av.FFmpegError, ValueError):
         raise InputError(f"decoding.device: {device!r} is absent, or its driver is not installed") from None
     return decoder
@@ -153,14 +153,19 @@ class Decoder:
             raise self._explain(error) from None
         yield av.Packet()
 
+    def overdue(self, began: float) -> SourceError | None:
+        if self._timeout_s and time.monotonic() - began >= self._timeout_s:
+            return SourceError("timeout", f"timed out: nothing came for {self._timeout_s:g} s")
+        return None
+
     def _check_deadline(self, began: float) -> None:
         """A time-out surfaces as whatever the interrupted step gives: any error, the end, or a last partial packet."""
-        if self._timeout_s and time.monotonic() - began >= self._timeout_s:
-            raise SourceError("timeout", f"timed out: nothing came for {self._timeout_s:g} s") from None
+        if error := self.overdue(began):
+            raise error from None
 
     def _choose_stream(self) -> av.VideoStream:
         streams = [s for s in self.container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
-        if not streams:
+        if not streams or self.container.format.name == "tty":  # FFmpeg can play a text file.
             raise SourceError("codec", "it holds no video")
         stream = next((stream for stream in streams if stream.codec_context), None)
         if stream is None:
@@ -186,7 +191,8 @@ class Decoder:
         if isinstance(error, ConnectionRefusedError):
             return SourceError("refused", "connection refused: check the port, and that the stream is switched on")
         if error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EIO):
-            return SourceError("unreachable", "the host cannot be found or reached")
+            tls = ", or does not speak TLS" if self._address.scheme.endswith("s") else ""
+            return SourceError("unreachable", f"the host cannot be found or reached{tls}")
         if isinstance(error, ConnectionError | EOFError):
             return SourceError("ended", "the camera closed the connection")
         return SourceError("unreadable", f"the answer is not a video stream ({error.strerror})")
@@ -197,6 +203,7 @@ def _options(address: Address, transport: str) -> dict[str, str]:
         return {"protocol_whitelist": "file"}
     # A live stream describes itself as it comes. Studying it first would take seconds.
     options = {"analyzeduration": "1", "fpsprobesize": "0"}
+    options["http_proxy"] = ""  # Otherwise the environment's proxy would be handed the password and the pictures.
     if address.kind == "rtsp":
         options |= {"probesize": "32", "rtsp_transport": transport, "allowed_media_types": "video"}
     return options

@@ -5,9 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from threading import Event
+from functools import lru_cache
+from threading import Event, Lock
+from typing import TYPE_CHECKING
 
 from passerby.pictures import Pixels, size_of
+from passerby.settings.tracking import DetectorSettings, Device
 from passerby.zones import Mask
 from passerby_workers.adapters.conversion import to_jpeg
 from passerby_workers.adapters.models import missing_files, model_path
@@ -15,11 +18,15 @@ from passerby_workers.adapters.sources import Loss, Picture, Source
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
 
+if TYPE_CHECKING:
+    from passerby.tracking.detection import Detector
+
 SMALL_PERSON_PX = 64
 AMPLE_PERSON_PX = 100
 SUB_STREAM_HEIGHT = 360
 _SAMPLES = 6
 _OPENING_BURST_S = 0.4
+_detector_in_use = Lock()
 
 
 @dataclass
@@ -113,6 +120,14 @@ def _for(seconds: float, pictures: Iterator[Picture | Loss]) -> Iterator[Picture
             return
 
 
+@lru_cache(maxsize=1)
+def _detector(settings: DetectorSettings, device: Device) -> "Detector":
+    from passerby_workers.adapters.detectors import NetworkDetector
+
+    path = model_path(settings.model) if isinstance(settings.model, str) else settings.model
+    return NetworkDetector(path, settings, device)
+
+
 def _person_heights(samples: list[Pixels], config: Config) -> list[float] | None:
     """As shares of the picture. The detector sees more pixels than it does when tracking, to find small people too."""
     model = config.detector.model
@@ -121,13 +136,13 @@ def _person_heights(samples: list[Pixels], config: Config) -> list[float] | None
     # Slow to import, and not needed by a camera that fails.
     from passerby.tracking import mosaic
     from passerby.tracking.detection import detect
-    from passerby_workers.adapters.detectors import NetworkDetector
 
-    detector = NetworkDetector(model_path(model) if isinstance(model, str) else model, config.detector, config.device)
     heights: list[float] = []
-    for yuv in samples:
-        size = size_of(yuv)
-        canvas = mosaic.whole(size, detector.fixed_size or (832, 832), cut=detector.fixed_size is None)
-        found = detect(detector, yuv, [canvas])
-        heights += [float(box[3] - box[1]) / size[1] for box in found.boxes[found.scores > 0.45]]
+    with _detector_in_use:
+        detector = _detector(config.detector, config.device)
+        for yuv in samples:
+            size = size_of(yuv)
+            canvas = mosaic.whole(size, detector.fixed_size or (832, 832), cut=detector.fixed_size is None)
+            found = detect(detector, yuv, [canvas])
+            heights += [float(box[3] - box[1]) / size[1] for box in found.boxes[found.scores > 0.45]]
     return heights

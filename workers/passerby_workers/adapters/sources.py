@@ -20,8 +20,8 @@ from passerby_workers.config.cameras import Camera, Decoding
 
 LONGEST_KEYFRAME_WAIT_S = 60.0
 
-Loss = Literal["dropped", "damaged"]
-"""A frame that has no picture: it was passed over to keep up, or was too broken to decode."""
+Loss = Literal["dropped", "damaged"] | SourceError
+"""In place of a picture: a frame passed over to keep up, one too broken to decode, or a fault that may yet pass."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +49,12 @@ class Source:
             for time_s, draw in drawn_pictures(camera.address, self._clock, self._stopped):
                 yield Picture(time_s, False, draw)
         while not self._stopped.is_set():
+            began = time.monotonic()
             with Decoder(camera.address, self._decoding.device, camera.timeout, camera.transport) as decoder:
                 self.received = decoder.received
+                # Some servers send nothing until a keyframe, so a silent one is reported but given a second wait.
+                if silence := decoder.overdue(began):
+                    yield silence
                 yield from self._read(decoder)
             if not camera.loop:
                 return

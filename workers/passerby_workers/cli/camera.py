@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,12 +11,12 @@ import typer
 from rich.cells import cell_len
 
 from passerby.errors import InputError
-from passerby_workers import control
 from passerby_workers.cli.login_options import Password, Username, asked_password
 from passerby_workers.cli.terminal import ConfigFile
 from passerby_workers.config import edit
 from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
+from passerby_workers.reconfigure import reconfigure
 
 app = typer.Typer(
     help="Add, remove or list a config's cameras. A running site follows at once.",
@@ -51,13 +52,13 @@ def add(
     camera = edit.camera_from_source(url, username=username, password=password)
     settings = {"url": camera.url.get_secret_value(), "username": username, "password": password}
     settings |= {"transport": transport and transport.value}
-    _follow(config, edit.add_camera(config, name, settings | {"rotate": rotate}), f"Added {name}")
+    _apply(config, lambda: edit.add_camera(config, name, settings | {"rotate": rotate}), f"Added {name}")
 
 
 @app.command()
 def remove(config: ConfigFile, name: str) -> None:
     """Remove a camera. Its events stay in the log."""
-    _follow(config, edit.remove_camera(config, name), f"Removed {name}")
+    _apply(config, lambda: edit.remove_camera(config, name), f"Removed {name}")
 
 
 @app.command("list")
@@ -74,12 +75,6 @@ def list_cameras(
             typer.echo(f"{name}{' ' * (width - cell_len(name))}  {camera.address}")
 
 
-def _follow(path: Path, config: Config, done: str) -> None:
-    try:
-        control.ask(config.data_dir, "supervisor", {"do": "reload"})
-    except control.NotRunning:
-        typer.echo(f"{done}. No site is running on {path}.", err=True)
-    except InputError as error:
-        raise InputError(f"{done} in the file, but the running site keeps its old config: {error}") from None
-    else:
-        typer.echo(f"{done}, in the running site too.", err=True)
+def _apply(path: Path, change: Callable[[], Config], done: str) -> None:
+    _, running = reconfigure(path, change)
+    typer.echo(f"{done}, in the running site too." if running else f"{done}.", err=True)

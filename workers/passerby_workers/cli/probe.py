@@ -16,7 +16,7 @@ from passerby_workers.adapters.probe import Report, probe
 from passerby_workers.cli.login_options import Password, Username, asked_password
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.edit import camera_from_source
-from passerby_workers.config.load import load_config
+from passerby_workers.config.load import load_config, names_a_config
 from passerby_workers.config.mistakes import suggestion
 from passerby_workers.config.model import Config
 
@@ -34,8 +34,10 @@ def main(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line for each camera.")] = False,
 ) -> None:
     """Connect to a camera and say what it sends, or why it fails. Exits 2 if any camera fails."""
-    config = load_config(target) if "://" not in target and target.lower().endswith((".yaml", ".yml")) else None
+    config = load_config(target) if names_a_config(target) else None
     if config:
+        if username or password:
+            raise InputError("a config holds its cameras' logins, so --username and --password do not apply")
         cameras = _chosen(config, camera)
     else:
         only = camera_from_source(target, username=username, password=asked_password(target, username, password))

@@ -55,7 +55,7 @@ def is_one_line(text: str) -> bool:
 
 def may_hold_login(text: str) -> bool:
     """For an address that was typed where a name or a path belongs, and would be quoted as one."""
-    return re.match(r"(?:rtsps?|https?)[:;/]|[^/:]*:.*@|.*(?:pass\w*|pwd)=", text, re.IGNORECASE) is not None
+    return re.match(r"(?:rtsps?|https?)[:;/]|[^/:]*:.*@|.*(?:pass\w{0,8}|pwd)=", text, re.IGNORECASE) is not None
 
 
 def parse_address(url: str, username: str | None = None, password: str | None = None) -> Address:
@@ -72,7 +72,8 @@ def parse_address(url: str, username: str | None = None, password: str | None = 
     if not separator:
         if _lacks_scheme(url):
             raise ValueError("the address should start with rtsp://, rtsps://, http:// or https://")
-        return Address("device" if url.startswith("/dev/") else "file", url)
+        url = f"/dev/video{url}" if re.fullmatch(r"[0-9]{1,2}", url) else url
+        return Address("device" if url.startswith(("/dev/video", "/dev/v4l/")) else "file", url)
     if scheme not in _SCHEMES:
         raise ValueError("the address should start with rtsp://, rtsps://, http:// or https://, or be a file or device")
 

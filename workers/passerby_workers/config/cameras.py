@@ -51,6 +51,6 @@ class Camera(Places):
 
 class Decoding(Section):
     device: str = Field("cpu", pattern=r"^\w+(:.+)?$")
-    """`cpu`, or a hardware decoder such as `cuda`, `cuda:1` or `vaapi:/dev/dri/renderD128`."""
+    """`cpu`, or a hardware decoder such as `cuda` or `cuda:1`."""
     max_side: int = Field(1920, ge=320, le=8192)
     """Larger pictures are halved until their longer side is at most this many pixels."""

@@ -8,19 +8,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from passerby.errors import InputError
 from passerby_workers.config.address import may_hold_login
 
-MOST_BYTES = 1_000_000
 MOST_DEPTH = 20
-MOST_VALUES = 200_000
+MOST_VALUES = 100_000
+LONGEST_VALUE = 4_096
 _QUOTE_IT = "put the value in 'single quotes'"
 # The parser would blame these on another line, or not at all.
 _UNSEEN = {
@@ -36,6 +34,10 @@ class Mistake(Exception):
         self.line = line
 
 
+class OverLimit(Mistake):
+    pass
+
+
 @dataclass
 class Node:
     """`start` and `end` index the file's text. `size` and `depth` count what aliases would expand to."""
@@ -49,23 +51,6 @@ class Node:
     keys: "dict[str, Node]" = field(default_factory=dict)
     size: int = 1
     depth: int = 0
-
-
-def read_text(path: Path) -> str:
-    """The file as it is, with its byte order mark and line endings."""
-    if may_hold_login(str(path)) and not path.exists():
-        raise InputError("a camera's address stands where the config file should")
-    try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise InputError(f"{path}: a config may be {MOST_BYTES // 1_000_000} MB at most")
-        return content.decode()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
 
 
 @lru_cache(maxsize=2)  # An edit looks at the same text several times.
@@ -136,6 +121,8 @@ class _Composer:
         elif event.tag is not None and event.tag != "tag:yaml.org,2002:str":
             raise Mistake(node.line, f"! starts a YAML tag; {_QUOTE_IT}")
         elif isinstance(event, events.ScalarEvent):
+            if len(event.value) > LONGEST_VALUE:
+                raise OverLimit(node.line, f"a value may be {LONGEST_VALUE:,} characters long at most")
             node.quoted = bool(event.style)
             node.value = event.value if node.quoted else _unquoted(event.value, node.line)
             if event.anchor:
@@ -145,7 +132,7 @@ class _Composer:
         else:
             node.depth = 1
         if depth + node.depth > MOST_DEPTH:
-            raise Mistake(node.line, f"a config may nest {MOST_DEPTH} levels at most")
+            raise OverLimit(node.line, f"a config may nest {MOST_DEPTH} levels at most")
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
@@ -157,7 +144,7 @@ class _Composer:
             children.append(child := self._node(event, depth + 1))
             node.size, node.depth = node.size + child.size, max(node.depth, child.depth + 1)
             if node.size > MOST_VALUES:
-                raise Mistake(child.line, f"a config may hold {MOST_VALUES:,} values at most, aliases expanded")
+                raise OverLimit(child.line, f"a config may hold {MOST_VALUES:,} values at most, aliases expanded")
             if child.end > child.start:
                 node.end = child.end
         if node.flow:

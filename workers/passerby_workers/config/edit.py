@@ -4,11 +4,9 @@ An edit is validated first and replaces the file in one step, so a refused or in
 taken literally: only a `Variable` is filled in from the environment.
 """
 
-import fcntl
 import os
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,8 @@ from passerby.errors import InputError
 from passerby.settings.places import Places
 from passerby_workers.config.address import may_hold_login, parse_address
 from passerby_workers.config.cameras import Camera, check_name
-from passerby_workers.config.document import MOST_BYTES, Mistake, parse, read_text
+from passerby_workers.config.document import Mistake, OverLimit, parse
+from passerby_workers.config.file import MOST_BYTES, locked, read_text, replace
 from passerby_workers.config.load import escape_variables, parse_config
 from passerby_workers.config.mistakes import describe, suggestion
 from passerby_workers.config.model import Config
@@ -53,7 +52,7 @@ def write_config(path: Path, cameras: Mapping[str, Camera], data_dir: Path) -> N
     entries = {name: {"url": str(camera.address)} for name, camera in cameras.items()}
     lines = block(_escaped({"data_dir": str(data_dir), "cameras": entries}))
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _replace(path, "\n".join([*lines, ""]))
+    replace(path, "\n".join([*lines, ""]))
 
 
 def add_camera(path: Path, name: str, settings: Settings) -> Config:
@@ -134,9 +133,7 @@ def _holds_password(settings: Settings) -> bool:
 
 
 def _edit(path: Path, change: Change, name: str = "", private: bool = False) -> Config:
-    if may_hold_login(str(path)):
-        read_text(path)  # Refuses it before any message quotes it.
-    with _locked(path):
+    with locked(path):
         text = read_text(path) if path.exists() else ""
         try:
             if parse(text).value is None:
@@ -152,6 +149,8 @@ def _edit(path: Path, change: Change, name: str = "", private: bool = False) -> 
         try:
             edited = _apply(text, (), before, wanted)
             faithful = _same(plain(parse(edited)), wanted)
+        except OverLimit as error:
+            raise InputError(f"{path}: {error}") from None
         except (Mistake, ValueError):
             faithful = False
         if not faithful:
@@ -161,7 +160,7 @@ def _edit(path: Path, change: Change, name: str = "", private: bool = False) -> 
         config = parse_config(edited, path, to_run=False)
         if name and (address := config.cameras[name].address).kind == "file" and "${" not in address.location:
             camera_from_source(address.location)
-        _replace(path, edited, private)
+        replace(path, edited, private)
         return config
 
 
@@ -199,37 +198,3 @@ def _same(written: Any, value: Any) -> bool:
         with suppress(ValueError):
             return float(written) == value or written == "NaN"
     return bool(written == value)
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """The folder is what is locked, as the file gets replaced."""
-    try:
-        folder = os.open(path.resolve().parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            yield
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-    except OSError as error:
-        raise InputError(f"{path} cannot be changed: {error.strerror}") from None
-
-
-def _replace(path: Path, text: str, private: bool = False) -> None:
-    """A new file is its owner's alone. An old one keeps its mode, less everybody's access once it is `private`."""
-    path = path.resolve()
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(text.encode())
-            file.flush()
-            if path.exists():
-                old = path.stat()
-                with suppress(PermissionError):
-                    os.fchown(descriptor, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
-                os.fchmod(descriptor, old.st_mode & (0o770 if private else 0o777))
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)

@@ -11,7 +11,8 @@ from pydantic import BaseModel, SecretStr, ValidationError
 from passerby.errors import InputError
 from passerby.settings.base import folded
 from passerby_workers.config.cameras import Camera
-from passerby_workers.config.document import Mistake, Node, parse, read_text
+from passerby_workers.config.document import Mistake, Node, parse
+from passerby_workers.config.file import read_text
 from passerby_workers.config.mistakes import Place, explain, mistake_at, suggestion
 from passerby_workers.config.model import Config
 
@@ -26,6 +27,11 @@ def load_config(path: Path | str, *, to_run: bool = True) -> Config:
     variables, which stay as written, and the files that the config names need not exist.
     """
     return parse_config(read_text(Path(path)), Path(path), to_run=to_run)
+
+
+def names_a_config(argument: str) -> bool:
+    """For commands that take either a config or a source."""
+    return "://" not in argument and argument.lower().endswith((".yaml", ".yml", ".json"))
 
 
 def parse_config(text: str, path: Path, *, to_run: bool = True) -> Config:
@@ -105,6 +111,8 @@ def _values(root: Node, node: Node, place: Place, unset: dict[Place, Mistake]) -
             raise mistake_at(root, (*place, key), "is empty; a value that starts with # or & needs 'single quotes'")
         elif folded((*place, key)[0]) == "cameras" and len(place) < 2:
             values[key] = {}
+        elif tuple(map(folded, place)) == ("cluster", "edges"):
+            values[key] = []
         elif child.end > child.start:  # A written null. A key with nothing after it keeps its default.
             values[key] = None
     return values
