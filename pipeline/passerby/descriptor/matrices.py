@@ -1,6 +1,7 @@
 """The region descriptors: each turns samples (..., pixels, layers) into matrices (..., layers, layers)."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Literal
 
@@ -17,7 +18,7 @@ Descriptor = Literal["brownian", "brownian-fast", "covariance", "correlation"]
 
 TERMS = 4
 MOST_TERMS = 64
-_VALUES_AT_ONCE = 1 << 16  # keeps the exact form's working copies in the cache, however large the batch
+_VALUES_AT_ONCE = 1 << 16
 
 
 def brownian(samples: ArrayLike, method: Literal["exact", "fast"] = "exact", terms: int = TERMS) -> Matrices:
@@ -39,10 +40,9 @@ def brownian(samples: ArrayLike, method: Literal["exact", "fast"] = "exact", ter
     out = np.empty((len(regions), layers, layers))
     if method == "exact":
         require_finite(array, "samples")
-        count = max(_VALUES_AT_ONCE // (pixels * layers), 1)
-        for start in range(0, len(regions), count):
-            units = np.ascontiguousarray(unit_layers(regions[start : start + count]).swapaxes(1, 2))
-            exact(units, units.argsort(), out[start : start + count])
+        for part, some in _batches(regions):
+            units = np.ascontiguousarray(unit_layers(some).mT)
+            exact(units, units.argsort(), out[part])
     elif not fast(regions, int(terms), out):
         require_finite(array, "samples")
     return out.reshape(*array.shape[:-2], layers, layers)
@@ -53,19 +53,26 @@ def require_terms(terms: int) -> None:
         raise InputError(f"terms must be a whole number from 1 to {MOST_TERMS}, not {terms!r}")
 
 
-def _deviations(samples: ArrayLike) -> Floats:
-    array = as_samples(samples)
-    require_finite(array, "samples")
-    # Taking the first pixel away makes a constant layer exactly zero, which taking the mean away does not.
-    deviations = np.subtract(array, array[..., :1, :], dtype=np.float64)
-    deviations -= np.full((1, array.shape[-2]), 1 / array.shape[-2]) @ deviations
-    return deviations
+def _batches(array: Floats) -> Iterator[tuple[slice, Floats]]:
+    """A few regions at a time, so that working copies stay in the cache however large the batch."""
+    regions = array.reshape(-1, *array.shape[-2:])
+    count = max(_VALUES_AT_ONCE // math.prod(array.shape[-2:]), 1)
+    for start in range(0, len(regions), count):
+        yield slice(start, start + count), regions[start : start + count]
 
 
 def covariance(samples: ArrayLike) -> Matrices:
     """The region covariance of Tuzel, Porikli and Meer, with 1 / (pixels - 1). One pixel gives zeros."""
-    deviations = _deviations(samples)
-    return np.asarray(deviations.mT @ deviations / max(deviations.shape[-2] - 1, 1), np.float64)
+    array = as_samples(samples)
+    require_finite(array, "samples")
+    pixels, layers = array.shape[-2:]
+    out = np.empty((math.prod(array.shape[:-2]), layers, layers))
+    for part, regions in _batches(array):
+        # Taking the first pixel away makes a constant layer exactly zero, which taking the mean away does not.
+        deviations = np.subtract(regions.mT, regions.mT[..., :1], dtype=np.float64, order="C")
+        deviations -= deviations.mean(axis=2, keepdims=True)
+        out[part] = deviations @ deviations.mT / max(pixels - 1, 1)
+    return out.reshape(*array.shape[:-2], layers, layers)
 
 
 def correlation(samples: ArrayLike) -> Matrices:

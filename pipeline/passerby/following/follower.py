@@ -8,13 +8,11 @@ from numpy.typing import ArrayLike
 
 from passerby.descriptor.checks import as_floats, chosen, require_finite
 from passerby.errors import InputError
-from passerby.following.matches import Match, Model, box_around, centre_of
+from passerby.following.matches import SMALLEST_SIDE, Match, Model, box_around, centre_of
 from passerby.following.methods import METHODS, Method, MethodName
 from passerby.messages import Box
 from passerby.pictures import Pixels, from_bgr, size_of
 from passerby.tracking.motion import Motion
-
-SMALLEST_SIDE = 4
 
 
 def _model(yuv: Pixels, box: Box, method: Method) -> Model:

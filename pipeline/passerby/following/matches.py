@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from passerby.messages import Box
 from passerby.pictures import Pixels
 
+SMALLEST_SIDE = 4
+
 Candidates = tuple[NDArray[np.floating], NDArray[np.floating]]
 """The centre of every region that was tried, shaped (regions, 2), and the cost of each."""
 

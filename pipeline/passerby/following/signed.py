@@ -10,32 +10,37 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from scipy.fft import next_fast_len
 
 from passerby.descriptor.updates import running_mean
 from passerby.following.cells import Light, cells_of, light_in
 from passerby.following.contrast import Contrast
-from passerby.following.matches import Candidates, Match, box_around, centre_of, lattice
+from passerby.following.matches import SMALLEST_SIDE, Candidates, Match, box_around, centre_of, lattice
+from passerby.following.outline import misfit
 from passerby.messages import Box
 from passerby.pictures import Pixels, size_of
 from passerby.tracking import search
 from passerby.tracking.search import Floats
 
-CELLS = 14
-"""Along the side of a square target. Other shapes get the same number in all."""
-FINE_CELLS = 20
-SURROUND, REACH = 12, 9
+CELLS, FINE_CELLS = 14, 20
+"""Along the side of a square target. Other shapes get about as many in all."""
+SURROUND, REACH = 10, 11
 """Cells to each side that the filter learns from, and that are searched."""
-PUSH = 100.0
-PULL = 0.3
+CONTEXT = 1.2
+"""The fine cells cover this many times the box, so that they hold its outline."""
+PUSH, PULL = 1000.0, 0.3
+"""The filter's weight against the mean cells, and how much dearer a match is at the edge of the search."""
+ANCHOR = 0.3
+"""The share of the model that stays as it was on the first frame, against drift."""
 LEARN_EVERY = 3
-RATE, FINE_RATE, USUAL_RATE = 0.06, 0.015, 0.03
+RATE, FINE_RATE, USUAL_RATE = 0.05, 0.04, 0.03
 HIDDEN_BELOW, FOUND_ABOVE = 0.4, 0.55
 """How far a match stands out, as a share of what is usual."""
-SIZE_PROBE, GROWTH_GAIN, STRETCH_GAIN = 0.04, 0.35, 0.12
-ROBUST = 2.0
-SMALLEST_SIDE = 4
+FREEZE_ABOVE = 1.5
+"""Cells that differ from the mean by this many times what is usual are taken to be covered."""
+SHIFT_GAIN, GROWTH_GAIN, STRETCH_GAIN, SHAPE_MEMORY = 0.5, 0.2, 0.05, 0.005
 
 Point = tuple[float, float]
 
@@ -65,9 +70,14 @@ class SignedModel:
         self._contrast = Contrast(window, self._rows, self._columns)
         self._model = self._mean + np.float32(PUSH) * self._contrast.filter
         self._fine_grid = _grid(*self._size, FINE_CELLS)
-        self._fine = cells_of(yuv, box, *self._fine_grid, self._light)
-        self._fine_weights = np.sqrt(np.outer(*(np.hanning(side + 4)[2:-2] for side in self._fine_grid)))
+        self._fine = self._fine_cells(yuv, self._last_seen)
+        self._first_shape = self._size[0] / self._size[1]
+        self._first_model = self._model
+        self._fine_weights = np.sqrt(np.outer(*(np.hanning(side + 4)[2:-2] for side in self._fine_grid))).astype(
+            np.float32
+        )
         self._usual = 0.0
+        self._usual_costs: Floats | None = None
         self._frames_seen = self._frames_hidden = 0
 
     def search(self, yuv: Pixels, expected: Box) -> Match:
@@ -84,7 +94,7 @@ class SignedModel:
         if seen:
             self._usual += USUAL_RATE * (peak.strength - self._usual)
             self._last_seen, self._frames_hidden = peak.centre, 0
-            self._resize(yuv, peak.centre)
+            peak = peak._replace(centre=self._fit(yuv, peak.centre))
         else:
             self._usual *= 0.997  # a target may change while it is hidden
             self._frames_hidden += 1
@@ -96,10 +106,20 @@ class SignedModel:
             return
         rate = max(RATE, 0.5 / (self._frames_seen // LEARN_EVERY + 1))
         window, cells = self._with_surroundings(yuv, box)
+        if self._occlusion:
+            self._uncover(cells)
         self._contrast.learn(window, rate)
         self._mean = running_mean(self._mean, cells, rate).astype(np.float32)
         self._model = self._mean + np.float32(PUSH) * self._contrast.filter
+        self._model += np.float32(ANCHOR) * (self._first_model - self._model)
         self._fine = running_mean(self._fine, self._fine_seen, FINE_RATE).astype(np.float32)
+
+    def _uncover(self, cells: Floats) -> None:
+        """Put the model's own cells where something stands in front, so that those blocks learn nothing new."""
+        costs = np.asarray(cv2.blur(search.cell_costs(cells, self._mean), (5, 5)), np.float32)
+        usual = costs + 0.05 if self._usual_costs is None else self._usual_costs
+        np.copyto(cells, self._mean, where=(costs > FREEZE_ABOVE * (usual + usual.mean()) / 2)[..., None])
+        self._usual_costs = running_mean(usual, costs, 0.1).astype(np.float32)
 
     def _light_at(self, yuv: Pixels, centre: Point) -> Light:
         return light_in(yuv, box_around(*centre, 1.6 * self._size[0], 1.6 * self._size[1]))
@@ -111,7 +131,7 @@ class SignedModel:
     def _with_surroundings(self, yuv: Pixels, box: Box) -> tuple[Floats, Floats]:
         across, down = self._surround
         window = self._window(yuv, box, across, down)
-        return window, window[down:-down, across:-across].copy()
+        return window, window[down:-down, across:-across]
 
     def _probe(self, yuv: Pixels, centre: Point) -> _Peak:
         self._light = self._light_at(yuv, centre)
@@ -129,29 +149,27 @@ class SignedModel:
 
     def _roam(self, yuv: Pixels, expected: Box) -> list[Point]:
         """One place around where the target should be and one around where it was, spread evenly over the frames."""
-        radius = 1.5 * min(0.5 + 0.04 * self._frames_hidden, 3) * math.sqrt(self._size[0] * self._size[1])
+        radius = min(0.75 + 0.06 * self._frames_hidden, 4.5) * math.sqrt(self._size[0] * self._size[1])
         places = []
         for turn, (x, y) in enumerate((self._last_seen, centre_of(expected)), 2 * self._frames_hidden):
+            # Steps of an irrational share of the area, at the golden angle, never repeat and leave no gap.
             away = radius * math.sqrt(turn * 0.7549 % 1)
             places.append((x + away * math.cos(2.4 * turn), y + away * math.sin(2.4 * turn)))
         return places
 
-    def _resize(self, yuv: Pixels, centre: Point) -> None:
-        """Step towards the best of three scales, or on every other frame the best of three shapes."""
+    def _fit(self, yuv: Pixels, centre: Point) -> Point:
+        """Move the size part of the way to the target's, and give a finer centre."""
         width, height = self._size
-        stretching = self._frames_seen % 2
-        costs = []
-        for change in (-SIZE_PROBE, SIZE_PROBE, 0):
-            size = width * math.exp(change), height * math.exp(-change if stretching else change)
-            self._fine_seen = cells_of(yuv, box_around(*centre, *size), *self._fine_grid, self._light)
-            costs.append(search.cell_costs(self._fine_seen, self._fine))
-        weights = self._fine_weights
-        if ROBUST:
-            typical = costs[0] + costs[1] + costs[2]
-            weights = weights / (1 + (typical / (ROBUST * typical.mean() + 1e-9)) ** 2)
-        smaller, larger, same = (float(np.vdot(cost, weights)) for cost in costs)
-        bend = max(smaller + larger - 2 * same, 0.5 * abs(smaller - larger), 1e-9)
-        change = SIZE_PROBE * (smaller - larger) / bend * (STRETCH_GAIN if stretching else GROWTH_GAIN)
-        sides = width * math.exp(change), height * math.exp(-change if stretching else change)
-        if change and all(SMALLEST_SIDE <= side <= 2 * most for side, most in zip(sides, size_of(yuv), strict=True)):
+        self._fine_seen = self._fine_cells(yuv, centre)
+        costs = search.cell_costs(self._fine_seen, self._fine)
+        across, down, wider, taller = misfit(self._fine_seen, self._fine, costs, self._fine_weights)
+        growth = GROWTH_GAIN * (wider * self._columns + taller * self._rows) / (self._columns + self._rows)
+        stretch = STRETCH_GAIN * (wider - taller) / 2 - SHAPE_MEMORY * math.log(width / height / self._first_shape) / 2
+        sides = width * math.exp(growth + stretch), height * math.exp(growth - stretch)
+        if all(SMALLEST_SIDE <= side <= 2 * most for side, most in zip(sides, size_of(yuv), strict=True)):
             self._size = sides
+        return centre[0] + SHIFT_GAIN * across * width, centre[1] + SHIFT_GAIN * down * height
+
+    def _fine_cells(self, yuv: Pixels, centre: Point) -> Floats:
+        box = box_around(*centre, CONTEXT * self._size[0], CONTEXT * self._size[1])
+        return cells_of(yuv, box, *self._fine_grid, self._light)

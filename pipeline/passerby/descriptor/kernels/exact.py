@@ -1,5 +1,7 @@
 """The exact squared distance correlation of every pair of layers, without a matrix of distances."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -14,7 +16,6 @@ from passerby.descriptor.kernels.tiles import (
     inline,
     kernel,
     load_four,
-    plus_products,
     scale_layers,
     standardise,
 )
@@ -32,6 +33,11 @@ def unit_layers(regions: NDArray[np.floating]) -> Doubles:
     for index in range(len(regions)):
         scale_layers(regions[index], units[index].reshape(-1))
     return units
+
+
+@inline
+def _plus_products(sums: Four, a: Any, b: Four) -> Four:
+    return sums[0] + a * b[0], sums[1] + a * b[1], sums[2] + a * b[2], sums[3] + a * b[3]
 
 
 @inline
@@ -66,8 +72,8 @@ def _products_by_pairs(units: Doubles) -> Doubles:
                 if own < whole:
                     # Pairs within one vector are met from both ends.
                     dx, dy = _gaps(padded, x + own, stride, x + pixel), _gaps(padded, y + own, stride, y + pixel)
-                    a, b = plus_products(a, half * dx[0], dy), plus_products(b, half * dx[1], dy)
-                    c, d = plus_products(c, half * dx[2], dy), plus_products(d, half * dx[3], dy)
+                    a, b = _plus_products(a, half * dx[0], dy), _plus_products(b, half * dx[1], dy)
+                    c, d = _plus_products(c, half * dx[2], dy), _plus_products(d, half * dx[3], dy)
                 if i == j:
                     for at in range(0, own, DOUBLES):
                         dx = _gaps(padded, x + at, stride, x + pixel)
@@ -77,8 +83,8 @@ def _products_by_pairs(units: Doubles) -> Doubles:
                 else:
                     for at in range(0, own, DOUBLES):
                         dx, dy = _gaps(padded, x + at, stride, x + pixel), _gaps(padded, y + at, stride, y + pixel)
-                        a, b = plus_products(a, dx[0], dy), plus_products(b, dx[1], dy)
-                        c, d = plus_products(c, dx[2], dy), plus_products(d, dx[3], dy)
+                        a, b = _plus_products(a, dx[0], dy), _plus_products(b, dx[1], dy)
+                        c, d = _plus_products(c, dx[2], dy), _plus_products(d, dx[3], dy)
             store(tile, 0, totals(a + b))
             store(tile, DOUBLES, totals(c + d))
             for row in range(TILE):

@@ -1,4 +1,4 @@
-"""A 64-byte vector of floats for numba kernels.
+"""A 64-byte vector of numbers for numba kernels.
 
 numba vectorises only an innermost loop, and folds its sums into scalars each time that loop ends. Kernels that keep a
 tile of sums in registers need the vector spelt out. LLVM splits it to suit processors with narrower registers.
@@ -15,7 +15,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 BYTES = 64
-_FUSE = ("contract",)
 
 
 class _Lanes(types.Type):
@@ -57,6 +56,18 @@ def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         builder.store(values[2], _pointer(context, builder, array, *values[:2]), align=1)
 
     return types.void(array, types.intp, _Lanes(array.dtype)), build
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, values: Any) -> None:
+        # Its flags ask for data to be read, into the second-level cache.
+        arguments = [builder.bitcast(_pointer(context, builder, array, *values), cgutils.voidptr_t)]
+        arguments += map(ir.IntType(32), (0, 2, 1))
+        shape = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"), arguments)
+
+    return types.void(array, types.intp), build
 
 
 @intrinsic
@@ -128,10 +139,41 @@ def _transposed(_: Any, vectors: Any) -> Any:
     return (vectors(vectors), build) if vectors.count == vectors.dtype.count else None
 
 
+@intrinsic
+def _low_halves(_: Any, a: Any, b: Any) -> Any:
+    shorts = _Lanes(types.int16)
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _unzip(builder, [builder.bitcast(value, context.get_value_type(shorts)) for value in values])[0][0]
+
+    return shorts(_Lanes(types.float32), _Lanes(types.float32)), build
+
+
+@intrinsic
+def _pair_products(_: Any, a: Any, b: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        # LLVM knows this shape as one instruction.
+        wide = ir.VectorType(ir.IntType(32), a.count)
+        products = builder.mul(*(builder.sext(value, wide) for value in values))
+        picks = [ir.VectorType(ir.IntType(32), a.count // 2)(list(range(first, a.count, 2))) for first in (0, 1)]
+        return builder.add(*(builder.shuffle_vector(products, products, pick) for pick in picks))
+
+    return _Lanes(types.int32)(_Lanes(types.int16), _Lanes(types.int16)), build
+
+
+@intrinsic
+def _as_singles(_: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sitofp(values[0], context.get_value_type(signature.return_type))
+
+    return _Lanes(types.float32)(_Lanes(types.int32)), build
+
+
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
-        return a(a, a), lambda context, builder, _, values: getattr(builder, instruction)(*values, flags=_FUSE)
+        name, flags = (f"f{instruction}", ("contract",)) if isinstance(a.dtype, types.Float) else (instruction, ())
+        return a(a, a), lambda context, builder, _, values: getattr(builder, name)(*values, flags=flags)
 
     @overload(operation)
     def choose(a: Any, b: Any) -> Any:
@@ -141,16 +183,18 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
         return implementation if isinstance(a, _Lanes) and a == b else None
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
+_define(operator.add, "add")
+_define(operator.sub, "sub")
+_define(operator.mul, "mul")
 
 load: Any = _load
 """`load(array, index)`: the lanes that start at a flat index of a contiguous array."""
 store: Any = _store
 """`store(array, index, lanes)`"""
+prefetch: Any = _prefetch
+"""`prefetch(array, index)`: start fetching that part of memory. An index past the end does no harm."""
 splat: Any = _splat
-"""`splat(value)`: one float in every lane."""
+"""`splat(value)`: one number in every lane."""
 magnitude: Any = _magnitude
 """`magnitude(lanes)`: each lane's absolute value."""
 extremes: Any = _extremes
@@ -161,3 +205,9 @@ totals: Any = _totals
 """`totals(vectors)`: from as many vectors as there are lanes, one vector that holds the sum of each."""
 transposed: Any = _transposed
 """`transposed(vectors)`: a square of vectors with rows and columns exchanged."""
+low_halves: Any = _low_halves
+"""`low_halves(a, b)`: the low 16 bits of each single-precision lane of both, as one vector of integers."""
+pair_products: Any = _pair_products
+"""`pair_products(a, b)`: 16-bit lanes multiplied, and added in neighbouring pairs, to 32-bit lanes."""
+as_singles: Any = _as_singles
+"""`as_singles(lanes)`: 32-bit integers as floats."""

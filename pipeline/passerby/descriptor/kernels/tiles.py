@@ -1,4 +1,4 @@
-"""What the exact and the fast Brownian kernels share: scaling, tiles of products, and the last division."""
+"""What the exact and the fast Brownian kernels share: scaling, aligned memory, and the last division."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ inline = njit(forceinline=True)
 @kernel
 def aligned_zeros(size: int, dtype: Any) -> NDArray[Any]:
     """Starts on a cache line: a load that straddles two takes twice as long."""
-    spare = np.zeros(size + SINGLES, dtype)
+    spare = np.zeros(size + BYTES, dtype)
     start = (BYTES - np.intp(spare.ctypes.data) % BYTES) // spare.itemsize
     return spare[start : start + size]
 
@@ -31,11 +31,6 @@ def aligned_zeros(size: int, dtype: Any) -> NDArray[Any]:
 @inline
 def load_four(array: NDArray[Any], at: int, stride: int) -> Four:
     return load(array, at), load(array, at + stride), load(array, at + 2 * stride), load(array, at + 3 * stride)
-
-
-@inline
-def plus_products(sums: Four, a: Any, b: Four) -> Four:
-    return sums[0] + a * b[0], sums[1] + a * b[1], sums[2] + a * b[2], sums[3] + a * b[3]
 
 
 @kernel
