@@ -47,16 +47,16 @@ class Chaos:
         self.processes: set[psutil.Process] = set()
         self._site, self._server, self._videos, self._random = site, server, videos, random.Random(seed)
 
-    def round(self) -> None:
-        self.processes |= set(self._site.tree())
-        time.sleep(self._random.uniform(0, 1))
-        kinds = {self._kill: 35, self._freeze: 20, self._pause: 15, self._kill_camera: 10, self._freeze_cameras: 5}
-        (strike,) = self._random.choices([*kinds, self._kill_tree], [*kinds.values(), 15])
-        name = strike.__name__.strip("_").replace("_", " ")
-        count, since = strike()
-        self.report.strikes[name] += count
-        self.wait_until_working()
-        self.report.recoveries[name].append(time.monotonic() - since)
+    def strike_every_way(self) -> None:
+        camera = self._random.choice([self._kill_camera, self._freeze_cameras])
+        for strike in self._random.sample([self._kill, self._freeze, self._pause, self._kill_tree, camera], 5):
+            self.processes |= set(self._site.tree())
+            time.sleep(self._random.uniform(0, 1))
+            name = strike.__name__.strip("_").replace("_", " ")
+            count, since = strike()
+            self.report.strikes[name] += count
+            self.wait_until_working()
+            self.report.recoveries[name].append(time.monotonic() - since)
 
     def wait_until_working(self) -> None:
         """Every stage is ready, every camera's new frames are tracked, and what follows from them is committed."""
@@ -156,7 +156,7 @@ def run(data: Path, folder: Path, strikes: int, seed: int, settings: dict[str, A
         chaos = Chaos(site, server, videos, seed)
         chaos.wait_until_working()
         while chaos.report.strikes.total() < strikes:
-            chaos.round()
+            chaos.strike_every_way()
         head = site.head()
         site.wait_for(lambda: len(heard) >= head, "the subscriber to catch up")
         status = site.stop()

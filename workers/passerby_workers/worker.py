@@ -2,7 +2,6 @@
 
 import ctypes
 import faulthandler
-import gc
 import logging
 import os
 import signal
@@ -21,9 +20,10 @@ from passerby_workers.clock import SiteClock
 from passerby_workers.config.model import Config
 from passerby_workers.heartbeat import PERIOD_S, REFUSED, Heartbeat, Orders
 from passerby_workers.loop import Action, Loop
+from passerby_workers.memory import settle_memory
 from passerby_workers.plan import Host, HostPart
 from passerby_workers.transport.addresses import Addresses
-from passerby_workers.transport.sockets import Part, offer, open_socket
+from passerby_workers.transport.sockets import Part, offer, open_socket, unpack_fields
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +46,7 @@ class Worker(Loop):
         """While set, the site is not ready, and says this."""
         self.details: dict[str, Any] = {}
         """Plain values for `status`."""
+        self.host_busy = 0.0
         self.stopping = threading.Event()
         self._revision, self._role, self._ready = 0, "", False
         self._on_change: list[Action] = []
@@ -85,9 +86,7 @@ class Worker(Loop):
         self.run_until(lambda: self._revision)
         self.meters.count("malformed_messages", by=0)
         import_module(f"passerby_workers.roles.{self._role}").start(self)
-        # What was loaded stays for good. Left to the collector, it is walked again and again in pauses of 50 ms.
-        gc.collect()
-        gc.freeze()
+        settle_memory()
         self.on_signal(signal.SIGTERM, self.stopping.set)
         self.on_signal(signal.SIGINT, self.stopping.set)
         self._ready = True
@@ -97,8 +96,8 @@ class Worker(Loop):
             action()
 
     def _obey(self, parts: Sequence[Part]) -> None:
-        orders = Orders.read(parts[0])
-        if orders.revision <= self._revision:
+        (self.host_busy,) = unpack_fields(parts[0], float)
+        if len(parts) == 1 or (orders := Orders.read(parts[1])).revision <= self._revision:
             return
         self.config, self.config_path = Config.from_revealed(orders.config), Path(orders.config_path)
         self.cameras, self.host = tuple(orders.cameras), Host(cast(HostPart, orders.part), orders.host)

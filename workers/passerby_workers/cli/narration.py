@@ -35,7 +35,7 @@ def sentence(event: Body) -> str | None:
         case "identity.merged":
             return f"person {data['merged']} turned out to be {who}"
         case "identity.split":
-            return f"{who} was mistaken for person {data['previous']}"
+            return f"{who} was mistaken for person {data['previous']}" if data["previous"] else None
         case "identity.ended" | "identity.erased":
             return f"{who} {'has gone' if kind == 'identity.ended' else 'was erased'}"
         case "zone.entered":

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from passerby.errors import InputError
-from passerby.messages import CameraOffline, CameraOnline, Message
+from passerby.messages import CameraOffline, CameraOnline, Frame
 from passerby_workers.adapters.camera import CameraReader
 from passerby_workers.adapters.decoding import hardware_decoder
-from passerby_workers.transport.latest import Ask, Reply, serve_frames
+from passerby_workers.transport.latest import Ask, serve_frames
 from passerby_workers.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -27,33 +27,18 @@ class Ingest:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self._readers: dict[str, CameraReader] = {}
-        self._replies: dict[str, Reply] = {}
-        self._standing: dict[str, Ask] = {}
         self._outages: dict[str, str] = {}
         self._reading = False
-
-    def on_ask(self, ask: Ask, reply: Reply) -> None:
-        if ask.camera not in self._worker.cameras:
-            return
-        if not self._reading and not self._replies:
-            self._worker.later(WAIT_FOR_TRACKERS_S, self._begin)
-        self._replies[ask.camera], self._standing[ask.camera] = reply, ask
-        if reader := self._readers.get(ask.camera):
-            self._serve(reader, ask.known)
-        elif len(self._replies) == len(self._worker.cameras):
-            self._begin()
+        self._dispatcher = serve_frames(worker, self._take, self._on_ask)
 
     def reconcile(self) -> None:
         config, cameras = self._worker.config, self._worker.cameras
+        self._dispatcher.keep_only(cameras)
         for name, reader in list(self._readers.items()):
             if name not in cameras or not reader.update(config.cameras[name]):
                 self._readers.pop(name).stop()
                 self._outages.pop(name, None)
-                if name in cameras and name in self._replies:
-                    self._replies[name]([CameraOffline(name, self._worker.clock.now(), "its source was changed")])
-        for name in self._replies.keys() - cameras:
-            del self._replies[name]
-            self._standing.pop(name, None)
+                self._dispatcher.tell(name, [CameraOffline(name, self._worker.clock.now(), "its source was changed")])
         for name in cameras if self._reading else ():
             if name not in self._readers:
                 wake = partial(self._worker.soon, partial(self._on_news, name))
@@ -93,32 +78,42 @@ class Ingest:
         self._reading = True
         self.reconcile()
 
+    def _on_ask(self, ask: Ask, route: bytes) -> None:
+        if ask.camera not in self._worker.cameras:
+            return
+        if not self._reading and not self._dispatcher.trackers:
+            self._worker.later(WAIT_FOR_TRACKERS_S, self._begin)
+        self._dispatcher.assign(ask.camera, route)
+        if not self._reading and len(self._dispatcher.trackers) == len(self._worker.cameras):
+            self._begin()
+        reader = self._readers.get(ask.camera)
+        if reader and (state := reader.state) and state.time != ask.state and not self._pass_on_changes(reader):
+            self._dispatcher.tell(ask.camera, [state])
+        self._dispatcher.ask(ask)
+
     def _on_news(self, camera: str) -> None:
         if reader := self._readers.get(camera):
-            self._serve(reader)
+            self._pass_on_changes(reader)
+            self._dispatcher.wake(camera)
 
-    def _serve(self, reader: CameraReader, known: float | None = None) -> None:
-        messages: list[Message] = []
-        for change in reader.changes():
-            messages.append(change)
+    def _take(self, camera: str, not_before: float) -> Frame | None:
+        return reader.take(not_before) if (reader := self._readers.get(camera)) else None
+
+    def _pass_on_changes(self, reader: CameraReader) -> bool:
+        changes = reader.changes()
+        self._dispatcher.tell(reader.name, changes)
+        for change in changes:
             if isinstance(change, CameraOnline):
                 self._outages.pop(reader.name, None)
                 log.info("camera online", extra={"camera": reader.name})
             else:
                 self._log_outage(reader.name, change.reason)
-        if not messages and known is not None and (state := reader.state) and state.time != known:
-            messages.append(state)
-        if (ask := self._standing.get(reader.name)) and (frame := reader.take(ask.not_before)):
-            del self._standing[reader.name]
-            messages.append(frame)
-        if messages and (reply := self._replies.get(reader.name)):
-            reply(messages)
+        return bool(changes)
 
 
 def start(worker: Worker) -> None:
     hardware_decoder(worker.config.decoding.device)
     ingest = Ingest(worker)
-    serve_frames(worker, ingest.on_ask)
     worker.answer(ingest.answer)
     worker.on_change(ingest.reconcile)
     worker.on_beat(ingest.report)

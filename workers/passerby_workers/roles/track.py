@@ -32,12 +32,13 @@ COUNTERS = {
 
 @dataclass
 class View:
-    """One camera. `known` is as in `Ask`, and `time` is the latest that its stage was given."""
+    """One camera. `state` and `frame` are as in `Ask`, and `time` is the latest that its stage was given."""
 
     stage: TrackStage
     time: float
     heard: float
-    known: float = 0.0
+    state: float = 0.0
+    frame: float = 0.0
     online: bool = False
 
 
@@ -68,14 +69,14 @@ class Tracking:
             silent_s = now - view.heard
             if view.online and silent_s > self._worker.config.cameras[camera].timeout + INGEST_SILENCE_S:
                 self._change_state(CameraOffline(camera, now, "no frames are reaching the tracker"), view)
-                view.known = 0.0
+                view.state = 0.0
             if silent_s > ASK_AGAIN_S:
                 self._request(camera)
         if len(self._sender) < BACKLOG_WITHOUT_SHOTS and not self._worker.stopping.is_set():
             self._sender.send([Tick(now)])
         elapsed_s, self._busy_since = time.monotonic() - self._busy_since, time.monotonic()
         busy, self._busy_s = min(self._busy_s / elapsed_s, 1.0), 0.0
-        self._stages.budget.report(busy)
+        self._stages.budget.report(max(busy, self._worker.host_busy))
         self._worker.meters.set("tracker_busy_ratio", busy)
 
     def report(self) -> None:
@@ -95,16 +96,17 @@ class Tracking:
     def _request(self, camera: str) -> None:
         if len(self._sender) < BACKLOG_WITHOUT_FRAMES:
             view = self._views[camera]
-            self._ask(Ask(camera, float(view.stage.next_time), view.known))
+            self._ask(Ask(camera, float(view.stage.next_time), view.state, view.frame))
 
     def _on_messages(self, messages: list[Message]) -> None:
         for message in messages:
             if isinstance(message, Frame | CameraOnline | CameraOffline) and (view := self._views.get(message.camera)):
                 if isinstance(message, Frame):
+                    view.frame = message.time
                     self._track(message, view)
                     self._request(message.camera)
-                elif message.time != view.known:
-                    view.known = message.time
+                elif message.time != view.state:
+                    view.state = message.time
                     self._change_state(message, view)
 
     def _track(self, frame: Frame, view: View) -> None:

@@ -30,6 +30,7 @@ SLOWEST_STOP_S = 10.0
 BACKOFF_S = (0.0, 0.5, 1.0, 2.0)
 REFUSED_BACKOFF_S = 5.0
 STEADY_S = 30.0
+HOPELESS_CRASHES = 3
 RECENT_BEATS = 11
 LONGEST_LINE = 2**16
 
@@ -49,7 +50,7 @@ class Child:
         self.has_been_ready = False
         self._loop, self._data_dir, self._lock, self._write_log = loop, data_dir, lock, write_log
         self._process: subprocess.Popen[bytes] | None = None
-        self._failures = 0
+        self._failures = self._crashes = 0
         self._start_at = self._started = self._heard = self._worked = 0.0
         self._stop_by = math.inf
         self._cpu_s = 0.0
@@ -152,7 +153,10 @@ class Child:
             status = process.wait()
         self._process, self.beat = None, None
         self.recent.clear()
-        if status != REFUSED:
+        self._crashes += status == 1
+        if not self.has_been_ready and self._crashes >= HOPELESS_CRASHES:
+            self.refusal = f"{self.name} crashes each time that it starts; the log above has the cause"
+        elif status != REFUSED:
             self.refusal = None
         if self._stop_by < math.inf:
             return

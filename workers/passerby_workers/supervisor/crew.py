@@ -11,7 +11,7 @@ from passerby_workers.heartbeat import Heartbeat, Orders
 from passerby_workers.loop import Loop
 from passerby_workers.plan import ROLES, Host, Job, plan
 from passerby_workers.supervisor.child import Child
-from passerby_workers.transport.sockets import Part, offer, open_socket
+from passerby_workers.transport.sockets import Part, offer, open_socket, pack
 
 
 class Crew:
@@ -20,6 +20,8 @@ class Crew:
     ) -> None:
         self.children: dict[str, Child] = {}
         self.revision = 0
+        self.host_busy = 0.0
+        """The share of this host's cores that the site uses. Trackers are told, so that they save work together."""
         self._host, self._cores, self._clock, self._path, self._hire = host, cores, clock, path, hire
         self._jobs: dict[str, Job] = {}
         self._revealed = ""
@@ -77,6 +79,8 @@ class Crew:
             child.hear(beat)
             self._routes[child.name] = bytes(parts[0])
             self._give_orders(child)
+            if child.job.role == "track":
+                offer(self._socket, [parts[0], pack([self.host_busy])])
 
     def _give_orders(self, child: Child) -> None:
         if child.beat and child.beat.revision < self.revision and self._is_wanted(child):
@@ -90,4 +94,4 @@ class Crew:
                 self._host.name,
                 self._clock.anchor,
             )
-            offer(self._socket, [self._routes[child.name], orders.packed()])
+            offer(self._socket, [self._routes[child.name], pack([self.host_busy]), orders.packed()])

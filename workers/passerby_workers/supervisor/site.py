@@ -23,8 +23,9 @@ from passerby_workers.plan import Host, Job, check_host, models_needed
 from passerby_workers.store import Reader
 from passerby_workers.supervisor.child import Child
 from passerby_workers.supervisor.crew import Crew
+from passerby_workers.supervisor.load import usable_cores
 from passerby_workers.supervisor.lock import site_lock
-from passerby_workers.supervisor.status import Watch, usable_cores
+from passerby_workers.supervisor.status import Watch
 from passerby_workers.transport.addresses import Addresses, event_addresses
 
 log = logging.getLogger(__name__)

@@ -6,27 +6,15 @@ import time
 from collections import deque
 from contextlib import suppress
 from itertools import accumulate
-from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import psutil
 
-from passerby.tracking.budget import BUSY
 from passerby_workers.meters import AGES, Meters, Readings
 from passerby_workers.supervisor.child import RECENT_BEATS, Child
 from passerby_workers.supervisor.crew import Crew
-
-# Trackers start to save work at this share of their time, so it is what counts as full.
-FULL = BUSY
-
-
-def usable_cores() -> int:
-    """Those that this process may run on, within its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        return min(cores, math.ceil(quota / period))
-    return cores
+from passerby_workers.supervisor.load import Effort, load
 
 
 class Watch:
@@ -45,6 +33,7 @@ class Watch:
         for pid, samples in self._cpu.items():
             with suppress(psutil.Error):
                 samples.append((time.monotonic(), sum(psutil.Process(pid).cpu_times()[:2])))
+        self._crew.host_busy = sum(self._cores_used(pid, since=-2) for pid in pids) / self._cores
 
     def cameras(self) -> dict[str, Child]:
         """Each camera's tracker."""
@@ -70,7 +59,7 @@ class Watch:
 
     def status(self) -> dict[str, Any]:
         cameras = {camera: self._camera(camera, tracker) for camera, tracker in self.cameras().items()}
-        load, online = self._load(), sum(camera["online"] for camera in cameras.values())
+        full, online = self._load(), sum(camera["online"] for camera in cameras.values())
         problems = self.problems()
         if (downlink := self._crew.children.get("downlink")) and downlink.beat:
             cameras = downlink.beat.details.get("cameras", {})
@@ -81,8 +70,8 @@ class Watch:
             "uptime_s": time.monotonic() - self._started,
             "pid": os.getpid(),
             "cores": self._cores,
-            "load": load,
-            "spare_cameras": math.floor(online / load - online) if online and load > 0 else None,
+            "load": full,
+            "spare_cameras": math.floor(online / full - online) if online and full > 0 else None,
             "cameras": cameras,
             "stages": {child.name: self._stage(child) for child in self._children()},
         }
@@ -126,26 +115,24 @@ class Watch:
             "details": {key: value for key, value in details.items() if key != "cameras"},
         }
 
-    def _cores_used(self, pid: int | None) -> float:
+    def _cores_used(self, pid: int | None, since: int = 0) -> float:
         if len(samples := self._cpu.get(pid or 0, deque())) < 2:
             return 0.0
-        (then, before), *_, (now, after) = samples
+        (then, before), (now, after) = samples[since], samples[-1]
         return (after - before) / (now - then)
 
     def _load(self) -> float:
-        """Processor time that the cameras want, over what there is. What a full tracker turns away counts as wanted."""
-        wanted = sum(map(self._cores_used, self._cpu)) / self._cores
-        for tracker in self._children("track"):
-            if not tracker.recent:
-                continue
-            busy = sum(_value(readings, "tracker_busy_ratio") for _, readings in tracker.recent) / len(tracker.recent)
-            served = _value(tracker.recent[-1][1], "tracker_served_ratio") or 1
-            ingest = self._crew.children.get("ingest")
-            tracked = sum(_rate(tracker, "frames_tracked", camera) for camera in tracker.job.cameras)
-            dropped = sum(_rate(ingest, "frames_dropped", camera) for camera in tracker.job.cameras)
-            if busy > FULL / 2 and tracked:
-                wanted = max(wanted, busy / min(served, tracked / (tracked + dropped)))
-        return wanted / FULL
+        trackers = [self._effort(child) for child in self._children("track") if child.recent]
+        ingest = sum(self._cores_used(child.pid) for child in self._children("ingest"))
+        return load(trackers, ingest, sum(map(self._cores_used, self._cpu)), self._cores)
+
+    def _effort(self, tracker: Child) -> Effort:
+        ingest = self._crew.children.get("ingest")
+        tracked = sum(_rate(tracker, "frames_tracked", camera) for camera in tracker.job.cameras)
+        dropped = sum(_rate(ingest, "frames_dropped", camera) for camera in tracker.job.cameras)
+        served = _value(tracker.recent[-1][1], "tracker_served_ratio") or 1
+        busy = fmean(_value(readings, "tracker_busy_ratio") for _, readings in tracker.recent)
+        return Effort(self._cores_used(tracker.pid), busy, min(served, tracked / (tracked + dropped) if tracked else 1))
 
 
 def _value(readings: Readings, name: str, label: str = "") -> Any:
