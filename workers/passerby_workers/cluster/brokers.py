@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import math
 import random
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from itertools import cycle
@@ -23,7 +25,8 @@ log = logging.getLogger(__name__)
 TROUBLE = (NatsError, OSError)
 PATIENCE_S = 5
 RETRY_S = 0.5
-STRIKES = 4
+# Longer than the election of a new leader.
+GIVE_UP_S = 15
 PING_S = 2
 
 
@@ -39,6 +42,8 @@ class Brokers:
 
     async def stay_connected(self, session: Callable[[], Awaitable[object]]) -> None:
         """Runs `session` on each new `client`. It returns when the connection has ended."""
+        # nats-py's way of starting TLS makes asyncio warn, needlessly, at the end of each connection.
+        logging.getLogger("asyncio").setLevel(logging.ERROR)
         servers = self._cluster.servers
         for self._server in cycle(random.sample(servers, len(servers))):
             self.client = Client()
@@ -57,19 +62,20 @@ class Brokers:
 
     async def repeat(self, period_s: float, step: Callable[[], Awaitable[object]]) -> None:
         """While connected. A broker that keeps failing may be cut off from the others, so the next one is tried."""
-        client, strikes = self.client, 0
+        client, give_up_at = self.client, math.inf
         while client.is_connected:
             try:
                 await step()
-                if strikes:
-                    strikes, self.trouble = 0, None
+                if give_up_at < math.inf:
+                    give_up_at, self.trouble = math.inf, None
                 await asyncio.sleep(period_s)
             except Malformed as error:
                 self.count_malformed(error)
                 await asyncio.sleep(RETRY_S)
             except TROUBLE as error:
                 await self._note(error)
-                if (strikes := strikes + 1) >= STRIKES:
+                give_up_at = min(give_up_at, time.monotonic() + GIVE_UP_S)
+                if time.monotonic() > give_up_at:
                     await self._close()
                 await asyncio.sleep(RETRY_S)
 
@@ -109,5 +115,7 @@ class Brokers:
             await asyncio.wait_for(self.client.close(), RETRY_S)
 
     async def _note(self, error: Exception) -> None:
-        self.trouble = f"{self._server}: {getattr(error, 'description', None) or str(error) or 'no answer'}"
-        log.warning("trouble with a broker", extra={"error": self.trouble})
+        trouble = f"{self._server}: {getattr(error, 'description', None) or str(error) or 'no answer'}"
+        if trouble != self.trouble:
+            log.warning("trouble with a broker", extra={"cause": trouble})
+        self.trouble = trouble

@@ -50,6 +50,8 @@ def _by_name(given: Any) -> Any:
         given = [f"edge-{ordinal}" for ordinal in range(int(given))]
     if isinstance(names := _listed(given), list | tuple):
         return {str(name): () for name in names}
+    if isinstance(given, dict):
+        return {name: [cameras] if isinstance(cameras, str) else cameras or () for name, cameras in given.items()}
     return given
 
 

@@ -81,7 +81,7 @@ class Edges:
             "in_reach": hello is not None,
             "same_config": hello is None or hello.digest == self._digests[edge],
             "clock_offset_s": hello and hello.offset_s,
-            "delay_s": until and max(self._worker.clock.now() - until, 0),
+            "delay_s": 0.0 if hello and not hello.waiting else until and max(self._worker.clock.now() - until, 0),
             "waiting": hello and hello.waiting,
         }
         meters.set("edge_up", int(state["in_reach"]), edge)
