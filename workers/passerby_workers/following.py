@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from passerby.boxes import Boxes
@@ -13,7 +14,7 @@ from passerby.evaluation.tracks import Rows, corners_of
 from passerby.following.follower import Follower, checked_box
 from passerby.following.matches import Candidates
 from passerby.following.methods import Method
-from passerby.pictures import size_of
+from passerby.pictures import Pixels, from_bgr, size_of, to_bgr
 from passerby_workers.adapters.datasets import read_rows
 from passerby_workers.adapters.video import describe_video, read_video
 
@@ -31,16 +32,22 @@ def follow_video(video: Path, box: Boxes, method: Method, start: int = 1) -> Ite
     for frame in read_video(video, video.stem):
         if frame.number < start:
             continue
-        to_source = np.tile(np.divide((source.width, source.height), size_of(frame.yuv)), 2)
         if follower is None:
+            size = size_of(frame.yuv)
+            to_source = np.tile(np.divide((source.width, source.height), size), 2)
             follower = Follower(frame.yuv, box / to_source, method, frame.time)
             yield frame.number, box, 1.0, None
             continue
-        match = follower.step(frame.yuv, frame.time)
+        match = follower.step(_at_size(frame.yuv, size), frame.time)
         candidates = partial(_scaled, match.candidates, to_source[:2])
         yield frame.number, to_source * match.box, match.score if match.seen else 0.0, candidates
     if follower is None:
         raise InputError(f"{video} ends at frame {frame.number if frame else 0}, before frame {start}")
+
+
+def _at_size(yuv: Pixels, size: tuple[int, int]) -> Pixels:
+    """A recording may change its resolution part of the way through."""
+    return yuv if size_of(yuv) == size else from_bgr(np.asarray(cv2.resize(to_bgr(yuv), size)))
 
 
 def _scaled(candidates: Callable[[], Candidates], scale: Boxes) -> Candidates:

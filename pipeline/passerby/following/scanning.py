@@ -16,12 +16,14 @@ from passerby.descriptor.matrices import DESCRIPTORS, Descriptor, Matrices
 from passerby.descriptor.means import riemannian_mean
 from passerby.descriptor.regions import dense_scan
 from passerby.descriptor.updates import std_dev_update
+from passerby.errors import InputError
 from passerby.following.matches import Match, box_around, centre_of, lattice
 from passerby.following.methods import Method
 from passerby.messages import Box
 from passerby.pictures import Pixels, planes_of, size_of, to_bgr
 
 KEPT_DETECTIONS = 20
+MOST_SCANNED_PIXELS = 3_000_000
 RIDGE = 1e-3
 HIDDEN_ABOVE_USUAL = 2.0
 
@@ -40,6 +42,11 @@ class ScannedModel:
         self._block, self._shrink = (width, height), shrink
         sides = (method.window, method.window) if method.window else self._size
         self._reach = [max(round(method.reach * side / method.step), 1) for side in sides]
+        pairs = zip(self._block, self._reach, strict=True)
+        self._area = [method.blocks * side + 2 * method.step * reach for side, reach in pairs]
+        if math.prod(self._area) > MOST_SCANNED_PIXELS:
+            area = "{}x{}".format(*self._area)
+            raise InputError(f"a scan of {area} pixels is over the limit of {MOST_SCANNED_PIXELS:,}: lower the reach")
         self._ridge = RIDGE * np.eye(method.layers)
         layers, blocks = self._scan(yuv, box)
         self._model = blocks[:, self._reach[1], self._reach[0]]
@@ -93,11 +100,8 @@ class ScannedModel:
     def _scan(self, yuv: Pixels, box: Box) -> tuple[Floats, Matrices]:
         """The layers around a box, and each block's matrix at each offset: (blocks, down, across, layers, layers)."""
         method = self._method
-        size = [
-            method.blocks * side + 2 * method.step * reach for side, reach in zip(self._block, self._reach, strict=True)
-        ]
         picture = to_bgr(yuv) if method.layers > 7 else planes_of(yuv)[0]
-        layers = feature_layers(_resampled(picture, centre_of(box), size, self._shrink), method.layers)
+        layers = feature_layers(_resampled(picture, centre_of(box), self._area, self._shrink), method.layers)
         scan = dense_scan(layers, self._block, method.step, cast(Descriptor, method.descriptor)) + self._ridge
         (across, down), (width, height) = self._reach, (side // method.step for side in self._block)
         places = np.ndindex(method.blocks, method.blocks)

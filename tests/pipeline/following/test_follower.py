@@ -91,6 +91,7 @@ def test_the_subspace_takes_in_what_it_is_shown():
         ({"box": (5, 5, 5, 20)}, "pixels a side"),
         ({"box": (5, 5, np.nan, 20)}, "NaN"),
         ({"method": "kcf"}, "kcf"),
+        ({"images": [np.zeros((600, 600), np.uint8)], "box": (0, 0, 600, 600), "method": "ctmu"}, "limit"),
         ({"images": [np.zeros((40, 40))]}, "8-bit"),
         ({"images": [np.zeros((40, 40), np.uint8), np.zeros((60, 40), np.uint8)]}, "changed size"),
     ],

@@ -37,6 +37,12 @@ def test_a_bad_row_is_named(tmp_path, line, cause):
         read_rows(tmp_path / "rows.txt")
 
 
+def test_a_header_in_another_order_is_refused(tmp_path):
+    (tmp_path / "rows.txt").write_text("frame,id,x1,y1,x2,y2\n1,1,1,1,5,5")
+    with pytest.raises(InputError, match="columns must be"):
+        read_rows(tmp_path / "rows.txt")
+
+
 def test_market_names_give_people_and_cameras_without_the_junk(tmp_path):
     names = "-1_c1s1_01.jpg", "0000_c1s1_02.jpg", "0002_c1s1_03.jpg", "0002_C3s1_04.JPG", "7_c12_0.png", "Thumbs.db"
     found = read_people(files(tmp_path, *names, "._0002_c1s1_03.jpg"))

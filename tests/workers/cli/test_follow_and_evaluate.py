@@ -52,6 +52,14 @@ def test_rows_are_in_the_source_s_pixels_when_frames_are_decoded_smaller(tmp_pat
     assert figures("follow", tmp_path / "big.mp4")["overlap"] > 80
 
 
+def test_a_change_of_resolution_keeps_the_target(tmp_path):
+    images, boxes = moving_target(12)
+    write_target(tmp_path / "a.h264", images[:6], boxes)
+    write_target(tmp_path / "b.h264", [cv2.resize(image, None, fx=2, fy=2) for image in images[6:]], boxes)
+    (tmp_path / "both.h264").write_bytes((tmp_path / "a.h264").read_bytes() + (tmp_path / "b.h264").read_bytes())
+    assert figures("follow", tmp_path / "both.h264", tmp_path / "a.txt")["overlap"] > 80
+
+
 def test_evaluate_follow_runs_a_method_over_a_folder(video, tmp_path):
     options = "--method", "stddev", "--update", "none", "--no-occlusion", "--plot", tmp_path / "errors.svg"
     found = figures("follow", video.parent, *options)

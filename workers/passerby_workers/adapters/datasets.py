@@ -17,6 +17,7 @@ from passerby.pictures import Pixels
 ROW = "frame,id,x,y,w,h"
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm"}
 
+_HEADER = re.compile(r"[^,]*(id|track)[^,]*,[^,]*(x|left)[^,]*,[^,]*(y|top)[^,]*,[^,]*w[^,]*,[^,]*h", re.IGNORECASE)
 _MARKET_NOBODY = re.compile(r"-1_c|0000_c\d+s\d", re.IGNORECASE)  # Market-1501's junk and distractors
 _MARKET_NAME = re.compile(r"(\d+)_c(\d+)", re.IGNORECASE)
 _CAMERA_NAME = re.compile(r"(?:^|[_-])c(?:am(?:era)?)?_?(\d+)(?:[_s-]|$)", re.IGNORECASE)
@@ -33,7 +34,10 @@ def read_rows(path: Path) -> Rows:
     rows: list[list[float]] = []
     for number, line in enumerate(text.splitlines(), 1):
         cells = _cells(line)
-        if any(cells) and not (not rows and cells[0].lower().lstrip("# ") == "frame"):
+        if not rows and cells[0].lower().lstrip("# ").startswith("frame"):
+            if not _HEADER.match(",".join(cells[1:])):
+                raise InputError(f"{path}, line {number}: the columns must be {ROW}, in that order")
+        elif any(cells):
             rows.append(_row(cells, f"{path}, line {number}"))
     return np.array(rows, dtype=np.float64).reshape(-1, 7)
 
