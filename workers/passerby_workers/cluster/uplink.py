@@ -19,6 +19,7 @@ from passerby_workers.cluster.brokers import PATIENCE_S, Brokers
 from passerby_workers.cluster.offset import ClockOffset
 from passerby_workers.cluster.protocol import (
     HELLO_S,
+    OUT_OF_REACH_S,
     Hello,
     Picture,
     PictureRequest,
@@ -52,6 +53,8 @@ class Uplink:
         self._worker, self._cluster, self._spool = worker, cluster, spool
         self._source = f"{worker.host.name}/{spool.id}"
         self._attempt = secrets.randbits(48)
+        self._send_from = 0.0
+        """On a new connection the hub has a while to speak first, so that nothing leaves which it has since erased."""
         self._watched: dict[str, float] = {}
         self._feed: SightingsFeed | None = None
 
@@ -60,8 +63,7 @@ class Uplink:
 
     async def _session(self) -> None:
         await self.brokers.serve(self._subject("picture"), self._show)
-        # First, so that nothing leaves that was erased while this edge was cut off.
-        await self._greet()
+        self._send_from = time.monotonic() + OUT_OF_REACH_S
         repeat = self.brokers.repeat
         await asyncio.gather(repeat(HELLO_S, self._greet), repeat(SEND_S, self._send), repeat(0.1, self._send_boxes))
 
@@ -88,6 +90,7 @@ class Uplink:
         with suppress(sqlite3.OperationalError):
             await asyncio.to_thread(spool.erase, welcome.erased, asked)
             await asyncio.to_thread(spool.settle, welcome.cursor, self.offset.seconds or 0.0)
+        self._send_from = 0.0
         if welcome.failed == self._attempt:
             self._attempt, self.next = self._attempt + 1, welcome.cursor + 1
             worker.meters.count("link_resends")
@@ -96,7 +99,7 @@ class Uplink:
     async def _send(self) -> None:
         """One parcel at a time, which is what keeps their order through a change of leader."""
         stream = self.brokers.client.jetstream(timeout=PATIENCE_S)
-        while True:
+        while time.monotonic() >= self._send_from:
             oldest, attempt = self._spool.backlog().oldest, self._attempt
             first = max(self.next, oldest)
             if not (messages := self._spool.read(first)):
