@@ -194,9 +194,9 @@ def test_anchors_share_a_login():
 
 
 def test_a_config_reaches_a_child_whole_and_prints_no_secret():
-    config = read(SITE.replace("0123", "MARKER") + "mqtt: {url: 'mqtt://192.0.2.1', home_assistant: null}\n")
+    config = read(SITE.replace("0123", "MARKER") + "mqtt: {url: 'mqtt://192.0.2.1', home_assistant: no}\n")
     assert Config.from_revealed(config.reveal()) == config
-    assert config.mqtt.home_assistant is None
+    assert config.mqtt.home_assistant is False
     assert "MARKER" not in f"{config!r} {config.model_dump_json()} {config.cameras['door'].address!r}"
 
 

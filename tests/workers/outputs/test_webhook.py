@@ -5,6 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from passerby.messages import Event
+from passerby_workers.config.load import parse_config
 from passerby_workers.config.outputs import Webhook
 from passerby_workers.outputs.webhook import deliver, signed_headers
 from passerby_workers.store import erasure
@@ -87,3 +88,13 @@ def test_an_unusable_hook_is_refused_without_quoting_it(settings, cause):
     with pytest.raises(ValidationError, match=cause) as refusal:
         Webhook(**{"url": "http://127.0.0.1/", "secret": "s"} | settings)
     assert "marker" not in str(refusal.value)
+
+
+def test_a_command_that_only_looks_needs_none_of_the_outputs_variables(tmp_path):
+    text = """
+        cameras: {}
+        web: {listen: "0.0.0.0:8480", token: "${T}"}
+        mqtt: {url: "mqtt://${BROKER}:${BROKER_PORT}"}
+        webhooks: {crm: {url: "${HOOK}", secret: "${HOOK_SECRET}", events: [Line]}}
+    """
+    assert parse_config(text, tmp_path / "site.yaml", to_run=False).webhooks["crm"].events == ("line",)

@@ -5,16 +5,18 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
-from passerby.settings.base import Seconds, Section
+from passerby.settings.base import Seconds, Section, folded
 
 Topic = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100)]
-Family = Literal["track", "identity", "zone", "line", "camera"]
+Family = Annotated[Literal["track", "identity", "zone", "line", "camera"], BeforeValidator(folded)]
 
 
 def _address(*schemes: str) -> AfterValidator:
     def check(url: SecretStr) -> SecretStr:
+        if "${" in url.get_secret_value():  # left as written by a command that only looks at a site
+            return url
         try:
             parts = urlsplit(url.get_secret_value())
             if parts.scheme in schemes and parts.hostname and parts.port != 0:
@@ -33,8 +35,10 @@ class Mqtt(Section):
     password: SecretStr | None = None
     topic: Topic = "passerby"
     """The start of every topic. Sites that share a broker each need their own."""
-    home_assistant: Topic | None = "homeassistant"
-    """Home Assistant's discovery prefix, or null to announce nothing."""
+    home_assistant: bool = True
+    """Announce each camera and zone to Home Assistant."""
+    discovery_prefix: Topic = "homeassistant"
+    """Where Home Assistant looks for announcements."""
     ca_file: Path | None = None
     """Trust this PEM file instead of the system's authorities."""
     certificate: Path | None = None

@@ -46,6 +46,7 @@ class Web(Section):
         if len(set(tokens)) < len(tokens):
             raise ValueError("token and read_token must differ")
         exposed = not is_loopback(host_and_port(self.listen)[0])
-        if exposed and any(len(token) < SHORTEST_EXPOSED_TOKEN for token in tokens):
+        # A command that only looks at a site may leave a variable as written.
+        if exposed and any(len(token) < SHORTEST_EXPOSED_TOKEN and "${" not in token for token in tokens):
             raise ValueError(f"beyond loopback, a token needs at least {SHORTEST_EXPOSED_TOKEN} characters")
         return self

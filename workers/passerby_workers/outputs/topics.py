@@ -18,7 +18,8 @@ def level(name: str) -> str:
 
 class Topics:
     def __init__(self, settings: Mqtt) -> None:
-        self._root, self._discovery = settings.topic, settings.home_assistant
+        self._root = settings.topic
+        self._discovery = settings.discovery_prefix if settings.home_assistant else None
         self.node = settings.topic.replace("/", "_")
         self.status = f"{self._root}/status"
 

@@ -16,7 +16,8 @@ const PHRASES = {
   "identity.new": (who, data) => [who, " arrived at ", place(data.camera)],
   "identity.moved": (who, data) => [who, moved(data)],
   "identity.merged": (who, data) => [who, ` now includes person ${data.merged}`],
-  "identity.split": (who, data) => [who, ` was split from person ${data.previous}`],
+  "identity.split": (who, { previous, reasons }) =>
+    previous && reasons.cause !== "restated" && [who, ` was split from person ${previous}`],
   "identity.erased": () => "A person was erased",
   "zone.entered": (who, data) => [who, " entered ", place(data.zone)],
   "zone.left": (who, data) => [who, " left ", place(data.zone), ` after ${duration(data.dwell_s)}`],

@@ -50,7 +50,7 @@ export async function showJourney(pane, wanted, { signal, mayChange }) {
         "div.text",
         {},
         h("h3", {}, `${index + 1}. ${visit.camera}`, h("small", {}, moment(visit.start), " · ", stay)),
-        reasonsFor(visit.link),
+        reasonsFor(visit),
       ),
       h(
         "div.actions",

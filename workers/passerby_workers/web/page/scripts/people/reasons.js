@@ -11,6 +11,7 @@ const CAUSES = {
   slid: "the track slid from one person to another",
   together: "both were in one picture at once",
   travel: "nobody could have travelled that fast",
+  uniform: "two people are known to share that look",
   operator: "an operator said so",
 };
 const EVIDENCE = { appearance: "Looks", travel: "Travel time", continuity: "Position" };
@@ -20,7 +21,10 @@ const because = (cause) => (cause ? `, because ${CAUSES[cause] ?? cause}` : "");
 function headline({ type, data }) {
   const cause = because(data.reasons?.cause);
   if (type === "passerby.identity.new") return `First seen here, as a new person${cause}.`;
-  if (type === "passerby.identity.split") return `Moved here from person ${data.previous}${cause}.`;
+  if (type === "passerby.identity.split") {
+    if (data.reasons?.cause === "restated") return "Kept with this person when an earlier part of its track was corrected.";
+    return `Given to this person${data.previous ? ` instead of person ${data.previous}` : ""}${cause}.`;
+  }
   const gap = data.transit_s > 0 ? ` after ${duration(data.transit_s)}` : ", which saw them at the same time";
   return ["Linked from ", h("b", {}, data.from.camera), gap, cause, "."];
 }
@@ -34,7 +38,7 @@ function runnerUp(rival) {
   return `${rival.distance.toFixed(2)}${rival.veto ? ", ruled out" : ""}`;
 }
 
-export function reasonsFor(link) {
+export function reasonsFor({ link, identity }) {
   if (!link) return h("p.muted", {}, "The event that explains this visit has expired.");
   const { distance, runner_up: rival, reasons = {} } = link.data;
   const weights = Object.entries(EVIDENCE).filter(([key]) => reasons[key]);
@@ -46,5 +50,6 @@ export function reasonsFor(link) {
       return fact(name, weight, "Evidence for (+) or against (−) this link.");
     }),
   ];
-  return [h("p", {}, headline(link)), h("ul.evidence", {}, facts.map((each) => each || null))];
+  const merged = link.subject !== String(identity) && ` That was person ${link.subject}, since merged into this one.`;
+  return [h("p", {}, headline(link), merged), h("ul.evidence", {}, facts.map((each) => each || null))];
 }
