@@ -1,6 +1,7 @@
 """One child of the supervisor. A role's `start(worker)` loads what it needs, registers its callbacks and returns."""
 
 import ctypes
+import errno
 import faulthandler
 import logging
 import os
@@ -115,6 +116,8 @@ def _follow_parent() -> None:
 
 
 def _fail(error: BaseException | None) -> NoReturn:
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        error = InputError("the data folder's disk is full")
     if isinstance(error, InputError):
         log.error("cannot run", extra={"refusal": str(error)})
         os._exit(REFUSED)
