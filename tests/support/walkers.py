@@ -44,7 +44,7 @@ class Scene:
         self._cloth = [texture(dress + 1, 16, 40, grain=5)[..., :1] // 16 - 8.0 for dress in range(len(SHADES))]
 
     def picture(self, time):
-        width, height = self.size
+        width = self.size[0]
         picture = cv2.resize(self._empty, self.size)
         for walker in sorted(self.walkers, key=lambda walker: walker.foot):
             if box := walker.box(time):

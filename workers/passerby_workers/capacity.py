@@ -17,6 +17,7 @@ from passerby_workers.adapters.sources import Picture, Source
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
 from passerby_workers.features import features_stage
+from passerby_workers.memory import settle_memory
 from passerby_workers.tracking import TrackStages
 
 BETWEEN_PROCESSES = 1.3
@@ -45,6 +46,7 @@ def measure(camera: Camera, config: Config, seconds: float, on_second: Callable[
     stage = TrackStages(config).stage("camera", "capacity", camera)
     features = features_stage(config.features, config.device)
     match = MatchStage(config.matching, config.retention.signatures)
+    settle_memory()
     source, mask = Source(camera, config.decoding, time.monotonic, Event()), Mask(camera.masks)
     marks: list[tuple[float, float]] = []
 
@@ -57,7 +59,8 @@ def measure(camera: Camera, config: Config, seconds: float, on_second: Callable[
                     marks.append((watched_s, time.process_time()))
                 if watched_s >= SETTLE_S + seconds:
                     return
-                for told in range(told + 1, int(watched_s) + 1):  # noqa: B020
+                if watched_s >= told + 1:
+                    told += 1
                     on_second()
                 if watched_s >= stage.next_time:
                     yield Frame("camera", watched_s, number + 1, mask.apply(picture.pixels()), picture.damaged)

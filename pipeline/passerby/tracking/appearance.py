@@ -19,7 +19,7 @@ BLOCKS = (4, 2)
 STRIPES = 4
 NO_COVERS = np.empty((0, 4))
 
-RATE = 0.45
+RATE = 0.4
 """How far the running mean moves at each detection."""
 FREEZE = 2.2
 """A block that differs from the model this many times as much as the median block is hidden by something."""

@@ -19,9 +19,9 @@ SIZE_DRIFT = (0.01, 0.004)
 """The variance of those logarithms that each second without a detection adds."""
 TAIL = 4.0
 """Degrees of freedom of the Student's t that the errors follow."""
-LOOKS, OVERLAP, WEAK, UNNAMED = 8.0, 2.5, 3.0, 1.5
+LOOKS, OVERLAP, WEAK, UNNAMED = 9.0, 2.5, 3.0, 1.5
 """Weights of appearance, of overlap, of a low score, and of a track that may not be real."""
-GATE = 11.5
+GATE = 11.8
 
 
 def associate(

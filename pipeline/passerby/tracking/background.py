@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from passerby.messages import Box
 from passerby.pictures import Pixels, planes_of, size_of
+from passerby.tracking.shake import shift_between
 
 Floats = NDArray[np.float32]
 
@@ -17,11 +18,13 @@ FLOOR = 12.0
 """The least difference, in levels, that counts as one. Each cell adds its own noise to it."""
 SHADE = 0.1
 """A cell may darken by this share without counting, as it does in a soft shadow."""
-LEARN_S = 4.0
+LEARN_S, LESSON_S = 4.0, 0.4
+"""The time over which the scene follows slow change, and the time between the steps by which it does."""
 ABSORB_S = 2.0
 """Something that has not moved for this long, and that no track stands on, becomes part of the scene."""
-UNSETTLED = 0.03
+UNSETTLED = 0.02
 """With more than this share of the picture changing away from every track, the camera may have moved."""
+SHAKEN_S = 1.5
 RELIT = 0.5
 """With more than this share unlike the scene, the light has changed."""
 GREY = 3
@@ -100,8 +103,10 @@ class Background:
         """How far the whole picture moved at the last update, in pixels."""
         self.relit_at = time
         self._noise, self._still_s = np.ones(rows * columns, np.float32), np.zeros(rows * columns, np.float32)
-        self._window = cv2.createHanningWindow((columns, rows), cv2.CV_32F)
-        self._time, self._grey = time, False
+        self.shaken = False
+        """The camera has moved lately, so the masks show its edges as well as people."""
+        self._shaken_at = -math.inf
+        self._time, self._learnt_at, self._grey = time, time, False
 
     def update(self, yuv: Pixels, time: float, targets: list[Box]) -> bool:
         """Compare a new picture, and learn from it except under `targets`. False if a flash has spoilt it."""
@@ -111,18 +116,24 @@ class Background:
             free[self.cells_of(box, 0.1)] = 0
         self.shift = (0.0, 0.0)
         self.moves, stirring, different = self._compare(now, before, free)
-        if stirring > UNSETTLED * free.size and (aligned := self._follow_camera(now, before, free)) is not None:
-            before = aligned
+        unsettled = self.shaken or stirring > UNSETTLED * free.size
+        if unsettled and (aligned := self._follow_camera(now, before, free)) is not None:
+            before, self._shaken_at = aligned, time
             self.moves, stirring, different = self._compare(now, before, free)
-        grey = int(now[1:].max()) - int(now[1:].min()) < GREY * (3 if self._grey else 1)
+        self.shaken = time - self._shaken_at < SHAKEN_S
+        least, most, _, _ = cv2.minMaxLoc(now[1:].reshape(-1, self.shape[1]))
+        grey = most - least < GREY * (3 if self._grey else 1)
         if different > RELIT * free.size or grey != self._grey:
             if time - self._time < DAZZLE_S and now[0].mean() > 1.25 * before[0].mean() + 10:
                 return False
             self._relight(now, free)
-            self.relit_at, self._grey = time, grey
+            if not self.shaken or grey != self._grey:
+                self.relit_at, self._grey = time, grey
             self.moves, _, _ = self._compare(now, before, free)
-        flat = (picture.reshape(3, -1) for picture in (now, before, self.scene))
-        _learn(*flat, self._noise, self._still_s, free.ravel(), self.foreground.ravel(), time - self._time)
+        if (elapsed := time - self._learnt_at) >= LESSON_S:
+            flat = (picture.reshape(3, -1) for picture in (now, before, self.scene))
+            _learn(*flat, self._noise, self._still_s, free.ravel(), self.foreground.ravel(), elapsed)
+            self._learnt_at = time
         self.picture, self._time = now, time
         return True
 
@@ -168,9 +179,9 @@ class Background:
 
     def _follow_camera(self, now: Pixels, before: Pixels, free: Pixels) -> Pixels | None:
         """If one shift explains the change, move the scene by it and return the last picture moved likewise."""
-        (dx, dy), _ = cv2.phaseCorrelate(before[0].astype(np.float32), now[0].astype(np.float32), self._window)
-        if not math.hypot(dx, dy) > 0.1:
+        if (shift := shift_between(before[0], now[0], free)) is None:
             return None
+        dx, dy = shift
         step = np.array([[1, 0, dx], [0, 1, dy]])
 
         def moved(planes: NDArray, fill: NDArray) -> NDArray:
@@ -179,11 +190,8 @@ class Background:
                 cv2.warpAffine(plane, step, self.shape[::-1], target, borderMode=cv2.BORDER_TRANSPARENT)
             return result
 
-        aligned = moved(before, now)
-        if cv2.norm(now[0], aligned[0], cv2.NORM_L1, free) > 0.9 * cv2.norm(now[0], before[0], cv2.NORM_L1, free):
-            return None
         self.scene, self.shift = moved(self.scene, now), (dx * self.cell[0], dy * self.cell[1])
-        return aligned
+        return moved(before, now)
 
     def _relight(self, now: Pixels, free: Pixels) -> None:
         """Take the new picture for the scene. Behind the targets, the old scene is scaled to the new light."""

@@ -12,7 +12,7 @@ from passerby.pictures import Pixels, size_of
 from passerby.tracking.layouts import Rows
 from passerby.tracking.mosaic import Canvas, paint
 
-SAME_PERSON = 0.5
+SAME_PERSON = 0.45
 """The overlap above which two boxes are one."""
 VOTE = 0.7
 """The overlap above which the weaker of them has a say in where the stronger lies."""

@@ -15,11 +15,11 @@ from passerby.messages import Box
 X, Y, WIDTH, HEIGHT, SPEED_X, SPEED_Y, GROWTH = range(7)
 
 # Standard deviations. The first two tuples give the drift in one second.
-_WANDER = (0.055, 0.02, 0.06, 0.045)
-_SWERVE = (0.2, 0.11, 0.05)
+_WANDER = (0.045, 0.02, 0.06, 0.045)
+_SWERVE = (0.18, 0.11, 0.05)
 _FIRST_RATES = (0.7, 0.25, 0.08)
 _DETECTION = (0.023, 0.032, 0.12, 0.04)
-_SEARCH = (0.025, 0.03, 0.06)
+_SEARCH = (0.025, 0.027, 0.045)
 
 _SEES_BOX, _SEES_CENTRE, _SEES_SCALE = np.eye(4, 7), np.eye(2, 7), np.eye(7)[[X, Y, HEIGHT]]
 _RATES = np.zeros((7, 7))

@@ -9,10 +9,12 @@ from passerby.settings.tracking import PresetName
 class Preset:
     step_s: float
     """The least time between frames that are examined. Boxes on the others come from the Kalman filter."""
+    rest_s: float
+    """The longest that a slow and steady person goes without a search."""
     recheck_s: float
-    """How long a walking person who is easy to follow goes without a detection."""
+    """How long a walking person goes without a detection, before `pursuit.pace_of_doubt` shortens or stretches it."""
     sweep_s: float
-    """The time between looks at the whole of a busy picture."""
+    """The longest time between looks at the whole of a busy picture."""
     sweep_side: int
     """The longer side of such a look, in the network's pixels."""
     strip_height: int
@@ -22,7 +24,9 @@ class Preset:
 
 
 PRESETS: dict[PresetName, Preset] = {
-    "economy": Preset(step_s=0.19, recheck_s=1.1, sweep_s=10, sweep_side=416, strip_height=96, pixels_per_s=3e5),
-    "balanced": Preset(step_s=0.095, recheck_s=0.55, sweep_s=5, sweep_side=416, strip_height=96, pixels_per_s=1e6),
-    "accurate": Preset(step_s=0.03, recheck_s=0.1, sweep_s=0.7, sweep_side=640, strip_height=128, pixels_per_s=4e6),
+    "economy": Preset(0.19, rest_s=0.5, recheck_s=1.5, sweep_s=30, sweep_side=416, strip_height=96, pixels_per_s=3e5),
+    "balanced": Preset(
+        0.095, rest_s=0.3, recheck_s=0.75, sweep_s=16, sweep_side=416, strip_height=96, pixels_per_s=1e6
+    ),
+    "accurate": Preset(0.03, rest_s=0, recheck_s=0.15, sweep_s=2, sweep_side=544, strip_height=128, pixels_per_s=4e6),
 }

@@ -17,15 +17,15 @@ REACH = 2.5
 LEAST_CONFIDENCE, MOST_STRANGENESS = 0.22, 2.5
 NOISE = 1.0
 """A search's error relative to a detection's, before it is divided by the confidence."""
-STRIDE, LONGEST_REST_S = 0.05, 0.3
-"""A track is searched for when it should have moved by this share of its size, or after this long."""
+STRIDE = 0.04
+"""A steady track is searched for when it should have moved by this share of its size."""
 STEADY = 0.025
-"""It gets no such rest once it strays from its prediction by this share."""
+"""A search that ends within this share of the prediction confirms it."""
 STILL_S = 1.0
 
 # Factors on the pace at which doubt grows.
-FAINT = 1.0
-STILL, UNSURE, CROWDED, YOUNG, UNNAMED, LOST = 0.25, 1.8, 1.0, 2.5, 2.0, 0.3
+STILL, LOST, MATURE = 0.25, 0.3, 0.4
+CROWDED, UNSURE, FAINT, UNNAMED, YOUNG = 1.3, 1.4, 1.5, 2.0, 2.5
 
 
 def find_covers(tracks: Sequence[Track]) -> None:
@@ -35,11 +35,13 @@ def find_covers(tracks: Sequence[Track]) -> None:
     for track in tracks:
         own = left, top, right, bottom = track.box
         area, hidden, in_front, track.twin = (right - left) * (bottom - top), 0.0, [], False
+        track.alone = True
         for box in boxes:
             if box[0] >= right:
                 break
             if box[2] > left and box[1] < bottom and box[3] > top and box is not own:
                 shared = (min(box[2], right) - max(box[0], left)) * (min(box[3], bottom) - max(box[1], top))
+                track.alone = False
                 track.twin |= shared > TWIN * (area + (box[2] - box[0]) * (box[3] - box[1]) - shared)
                 if box[3] > bottom or track.misses:
                     hidden += shared
@@ -48,11 +50,11 @@ def find_covers(tracks: Sequence[Track]) -> None:
         track.covers = np.array(in_front) if in_front else NO_COVERS
 
 
-def pursue(track: Track, yuv: Pixels, time: float) -> bool:
-    """Search for a track if that is due, and say whether it was."""
+def pursue(track: Track, yuv: Pixels, time: float, rest_s: float) -> bool:
+    """Search for a track unless it may rest, which a steady one may for `rest_s`. Say whether it was searched for."""
     motion, rested_s = track.motion, time - track.seen_at
     # Once the detector has missed it, the search would only latch on to whatever took its place.
-    if track.misses or (track.steady and rested_s < LONGEST_REST_S and motion.speed * rested_s < STRIDE):
+    if track.misses or (track.steady and rested_s < rest_s and motion.speed * rested_s < STRIDE):
         return False
     across, down = motion.spread_at(time)
     reach = REACH * across * motion.size, REACH * down * motion.size
@@ -62,7 +64,9 @@ def pursue(track: Track, yuv: Pixels, time: float) -> bool:
     )
     track.steady = strayed < STEADY * motion.size and track.hits > 1
     if confidence > LEAST_CONFIDENCE and strangeness < MOST_STRANGENESS:
-        motion.follow(time, box, NOISE * max(strangeness, 1) / (confidence * visible))
+        # A filter step costs as much as the search, and one that confirms the prediction would change little.
+        if not track.steady or time - motion.time > rest_s:
+            motion.follow(time, box, NOISE * max(strangeness, 1) / (confidence * visible))
         track.found(time)
         track.unsure = False
     else:
@@ -81,10 +85,12 @@ def pace_of_doubt(track: Track, time: float, background: Background) -> float:
         return pace * LOST
     if track.unsure or track.misses:
         pace *= UNSURE
-    if track.score < 0.7 or track.hidden > 0.1:
+    if track.hidden > 0.1:
         pace *= CROWDED
     if track.score < 0.6:
         pace *= FAINT
     if track.hits < 3:
         pace *= YOUNG
+    elif track.hits > 8 and track.alone and not track.unsure:
+        pace *= MATURE
     return pace if track.name else pace * UNNAMED

@@ -19,9 +19,9 @@ from passerby.tracking.track import Track
 
 IDLE_SWEEP_S = 30.0
 """The time between looks at the whole of a picture in which nothing has moved."""
-JOIN, WELCOME = 0.45, 0.15
+JOIN, WELCOME = 0.3, 0.1
 """The doubt at which a track joins a look that is being made anyway, and at which it may fill spare room."""
-SIDE, END = 0.15, 0.12
+SIDE, END = 0.14, 0.13
 """The margins of a track's crop, in its sizes."""
 SWEEP_HEIGHT = 38
 """People smaller than this in a look at the whole picture, in the network's pixels, get a crop as well."""
@@ -43,13 +43,16 @@ class Scheduler:
     def __init__(self, detector: Detector, preset: Preset, allowance: Allowance) -> None:
         self._detector, self._preset, self._allowance = detector, preset, allowance
         self._stirs = Stirs()
+        self._sweep_s = preset.sweep_s / 16
         self._swept_at = self._moved_at = -math.inf
 
     def look(self, yuv: Pixels, time: float, tracks: Sequence[Track], background: Background) -> Look | None:
-        stirs = self._stirs.find(time, tracks, background)
+        stirs = [] if background.shaken else self._stirs.find(time, tracks, background)
         if background.moves > 5:
             self._moved_at = time
-        sweep_s = self._preset.sweep_s if self._moved_at > self._swept_at else IDLE_SWEEP_S
+        sweep_s = self._sweep_s if self._moved_at > self._swept_at else IDLE_SWEEP_S
+        if background.shaken:
+            sweep_s = min(sweep_s, 0.6 * self._preset.recheck_s)
         sweep = time - self._swept_at >= sweep_s or background.relit_at > self._swept_at
         if not (sweep or stirs or any(track.doubt >= 1 for track in tracks)) or not self._allowance.grants(time):
             return None
@@ -74,7 +77,8 @@ class Scheduler:
             strips = mosaic.strips(needed, welcome, size, preset.strip_height)
             if _pixels(strips) < _pixels([everything]) + len(small) * preset.strip_height**2 * 0.6:
                 return strips
-        self._swept_at = time
+        # Whoever was in view from the start makes little motion, so the first sweeps come sooner.
+        self._swept_at, self._sweep_s = time, min(2 * self._sweep_s, preset.sweep_s)
         return [everything, *mosaic.strips(small, [], size, preset.strip_height)]
 
 

@@ -115,8 +115,11 @@ def cost_map(window: Floats, model: Floats, weights: Floats) -> Floats:
 
 @_kernel
 def _vertex(before: float, at: float, after: float) -> float:
+    """Where the parabola through three costs is lowest, within half a step of the middle one."""
     bend = before - 2 * at + after
-    return min(max(0.5 * (before - after) / bend, -0.5), 0.5) if bend > 1e-12 else 0.0
+    if bend > 1e-12:
+        return min(max(0.5 * (before - after) / bend, -0.5), 0.5)
+    return 0.5 * np.sign(before - after)
 
 
 @_kernel

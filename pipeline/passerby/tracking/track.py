@@ -42,6 +42,8 @@ class Track:
         """The share of it that lies behind `covers`, the boxes of other tracks."""
         self.twin = self.unsure = self.occluded = False
         """It lies on another track; its last search failed; it is coasting."""
+        self.alone = True
+        """Its box meets no other."""
         self.steady = False
         """Its last search found it where it was expected."""
         self.shown = True

@@ -27,11 +27,9 @@ from passerby.tracking.track import CONFIRMED, Track
 
 IDLE_STEP_S = 0.28
 """The time between examined frames while nobody is in view and nothing moves."""
-SHAKEN_S = 1.0
-"""For this long after the camera has moved, every frame is examined."""
-START, START_INSIDE, LEARN = 0.4, 0.8, 0.3
+START, START_INSIDE, LEARN = 0.42, 0.8, 0.3
 """The scores that a detection needs to start a track, to start one inside another, and to teach a model."""
-CROWDED_START = 0.25
+CROWDED_START = 0.3
 """The extra evidence that a track needs for a name while it lies mostly on another."""
 CLEAR_MARGIN = 3.0
 
@@ -56,7 +54,7 @@ class Tracker:
 
             self._appearance = CovarianceAppearance
         self._background: Background | None = None
-        self._examined_at = self._shaken_at = -math.inf
+        self._examined_at = -math.inf
         self.next_time = 0.0
         """Frames before this time are not examined: their boxes are predictions."""
         self.tracks: list[Track] = []
@@ -80,7 +78,8 @@ class Tracker:
         self._retire(time, background.size, changes)
         step_s = self._preset.step_s if self.tracks or background.moves > 2 else IDLE_STEP_S
         self._examined_at = time
-        self.next_time = time + self._budget.slowed(0 if time - self._shaken_at < SHAKEN_S else step_s)
+        # No filter can predict a shake, so then every frame counts.
+        self.next_time = time + self._budget.slowed(0 if background.shaken else step_s)
         return changes
 
     def clear(self) -> list[Track]:
@@ -100,13 +99,13 @@ class Tracker:
 
     def _follow(self, yuv: Pixels, time: float, background: Background) -> None:
         if any(background.shift):
-            self._shaken_at = time
             for track in self.tracks:
                 track.move(*background.shift)
         find_covers(self.tracks)
+        rest_s = 0 if background.shaken else self._preset.rest_s
         rechecks = (time - self._examined_at) / self._preset.recheck_s
         for track in self.tracks:
-            if self._settings.descriptor != "none" and pursue(track, yuv, time):
+            if self._settings.descriptor != "none" and pursue(track, yuv, time, rest_s):
                 self.counts["searches"] += 1
             track.doubt += rechecks * pace_of_doubt(track, time, background)
 
@@ -181,4 +180,5 @@ class Tracker:
 
 def _stands_out(foreground: NDArray[np.float32], time: float, background: Background) -> bool:
     """A scene that was learnt a moment ago holds whoever was in it, so it cannot tell."""
-    return cv2.countNonZero(foreground) > 0.15 * foreground.size or time - background.relit_at < 0.2
+    least = 0.35 if background.shaken else 0.15
+    return cv2.countNonZero(foreground) > least * foreground.size or time - background.relit_at < 0.2

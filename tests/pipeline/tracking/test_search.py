@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 from passerby.pictures import from_bgr
 from passerby.tracking import search
 from passerby.tracking.appearance import COLUMNS, ROWS, Appearance
-from support.targets import moving_target, texture
+from support.targets import texture
 
 UNKNOWN = np.zeros((ROWS, COLUMNS), np.float32)
 BOX = (100.0, 40.0, 148.0, 136.0)
@@ -56,10 +57,9 @@ def test_a_shift_is_found_to_a_fraction_of_a_cell(dx, dy):
 
 @pytest.mark.parametrize("growth", [0.94, 1.06])
 def test_the_search_leans_towards_the_new_size(growth):
-    images, boxes = moving_target(2, speed=(0, 0), growth=growth)
-    box = tuple(boxes[0].tolist())
-    found = Appearance(from_bgr(images[0]), box, UNKNOWN).search(from_bgr(images[1]), box, (0.0, 0.0))
-    assert 0.2 < np.log((found.box[3] - found.box[1]) / (box[3] - box[1])) / np.log(growth) < 1.2
+    zoomed = cv2.warpAffine(PICTURE, cv2.getRotationMatrix2D((123.5, 87.5), 0, growth), (320, 180))
+    _, top, _, bottom = Appearance(from_bgr(PICTURE), BOX, UNKNOWN).search(from_bgr(zoomed), BOX, (0.0, 0.0)).box
+    assert 0.3 < np.log((bottom - top) / 96) / np.log(growth) < 1.2
 
 
 def test_a_featureless_picture_gives_no_confidence():

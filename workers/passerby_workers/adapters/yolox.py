@@ -1,4 +1,4 @@
-"""Two rewrites of a YOLOX graph that leave its results as they are and save a quarter of its time."""
+"""Rewrites of a YOLOX graph that drop work whose results we would not use."""
 
 import numpy as np
 
@@ -17,6 +17,15 @@ def lighten(graph: Graph, classes: list[int]) -> Graph | None:
     except (RuntimeError, StopIteration, ValueError):
         return None
     return graph
+
+
+def without_coarsest(light: Graph) -> Graph:
+    """A lightened graph less its last level, at stride 32, which answers only for things larger than a strip."""
+    light = light.clone()
+    rows = light.get_results()[0].input_value(0).get_node()
+    rows.input(0).replace_source_output(operations.concat(_source(rows, "Concat").input_values()[:-1], 2).output(0))
+    light.validate_nodes_and_infer_types()
+    return light
 
 
 def _source(node: Node, kind: str, port: int = 0) -> Node:
