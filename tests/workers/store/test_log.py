@@ -102,7 +102,8 @@ def test_a_period_finds_exactly_the_visits_that_overlap_it(stays, since, length)
         ]
 
 
-def test_zones_and_lines_are_counted(store):
+@pytest.mark.parametrize("step_s", [300, 3600])
+def test_zones_and_lines_are_counted(store, step_s):
     commit(
         store,
         *visit("a", 1, 0, None),
@@ -113,7 +114,7 @@ def test_zones_and_lines_are_counted(store):
         happened("line.crossed", 70, "a", line="exit", direction="out"),
     )
     assert store.occupancy() == {("door", "till"): 1}
-    counted = {(each.type, each.place): each[-2:] for each in store.tallies(at(0), at(3600), 3600)}
+    counted = {(each.type, each.place): each[-2:] for each in store.tallies(at(0), at(3600), step_s)}
     assert counted["zone.entered", "till"] == (2, 0)
     assert counted["zone.left", "till"] == (1, 60)
     assert counted["line.crossed", "exit"] == (1, 0)

@@ -11,7 +11,9 @@ _CLOSE = f"UPDATE visits SET end = max(start, :time) WHERE {CURRENT_PART}"
 _NOTE_LENGTH = """UPDATE site SET longest_visit_s = length
     FROM (SELECT max(duration_s) AS length FROM visits WHERE track = :track) WHERE length > longest_visit_s"""
 _NAME = f"UPDATE visits SET identity = :identity, link = :sequence WHERE {CURRENT_PART}"
-_TALLY = """INSERT INTO tallies VALUES (substr(:time, 1, 16), :camera, :type, :place, :direction, 1, :seconds)
+_TALLY = """INSERT INTO tallies VALUES
+    (60, substr(:time, 1, 16), :camera, :type, :place, :direction, 1, :seconds),
+    (3600, substr(:time, 1, 14) || '00', :camera, :type, :place, :direction, 1, :seconds)
     ON CONFLICT DO UPDATE SET count = count + 1, seconds = seconds + :seconds"""
 _SET_CAMERA = "REPLACE INTO cameras VALUES (:camera, :type = 'camera.online', :time)"
 

@@ -85,9 +85,9 @@ def _delete_history(db: sqlite3.Connection, before: str) -> int:
         "DELETE FROM aliases WHERE survivor = ?1 AND NOT EXISTS (SELECT 1 FROM visits WHERE identity = ?1)", set(gone)
     )
     tallies = db.execute(
-        """DELETE FROM tallies WHERE (minute, camera, type, place, direction) IN
-           (SELECT minute, camera, type, place, direction FROM tallies
-            WHERE minute < substr(:before, 1, 16) LIMIT :most)""",
+        """DELETE FROM tallies WHERE (span_s, minute, camera, type, place, direction) IN
+           (SELECT span_s, minute, camera, type, place, direction FROM tallies
+            WHERE span_s IN (60, 3600) AND minute < substr(:before, 1, 13) LIMIT :most)""",
         values,
     ).rowcount
     db.execute("DELETE FROM erased_tracks WHERE time < :before", values)

@@ -248,12 +248,13 @@ class Reader:
 
     def tallies(self, since: datetime, until: datetime, step_s: int) -> list[Tally]:
         """Counts of starts, new identities, moves, zone entries and exits, and crossings. Steps are whole minutes."""
+        span_s = 60 if step_s % 3600 or since.timestamp() % 3600 else 3600
         rows = self._rows(
             """SELECT strftime('%Y-%m-%dT%H:%M:%SZ', strftime('%s', minute) / ?1 * ?1, 'unixepoch') AS step,
                       camera, type, place, direction, sum(count), sum(seconds)
-               FROM tallies WHERE minute >= substr(?2, 1, 16) AND minute < ?3
+               FROM tallies WHERE span_s = ?4 AND minute >= substr(?2, 1, 16) AND minute < ?3
                GROUP BY step, camera, type, place, direction""",
-            (step_s, utc_text(since.timestamp()), utc_text(until.timestamp())),
+            (step_s, utc_text(since.timestamp()), utc_text(until.timestamp()), span_s),
         )
         return [Tally._make(row) for row in rows]
 

@@ -58,8 +58,9 @@ CREATE TABLE occupants (
     PRIMARY KEY (track, zone)
 ) WITHOUT ROWID;
 
--- Anonymous counts per minute.
+-- Anonymous counts per minute, and again per hour, so that a month is summed quickly.
 CREATE TABLE tallies (
+    span_s INTEGER NOT NULL,
     minute TEXT NOT NULL,
     camera TEXT NOT NULL,
     type TEXT NOT NULL,
@@ -67,7 +68,7 @@ CREATE TABLE tallies (
     direction TEXT NOT NULL,
     count INTEGER NOT NULL,
     seconds REAL NOT NULL,
-    PRIMARY KEY (minute, camera, type, place, direction)
+    PRIMARY KEY (span_s, minute, camera, type, place, direction)
 ) WITHOUT ROWID;
 
 -- What an operator said of a link.
