@@ -22,13 +22,13 @@ from typing import Any
 import psutil
 
 from benchmarks import rig
-from benchmarks.rig import RtspServer, Site, check_log, is_alive
+from benchmarks.rig import RtspServer, Site, is_alive
 from passerby_workers.client import Subscription
 from passerby_workers.store import Reader
 from passerby_workers.transport.sightings import SightingsFeed
 
 RECOVERY_S = 10
-SCENES = ("pets09-s2l1/cam.mp4", "terrace/c0.mp4", "terrace/c1.mp4", "terrace/c2.mp4", "terrace/c3.mp4")
+CAMERAS = 6
 
 
 @dataclass
@@ -146,10 +146,10 @@ def listening(site: Site) -> Iterator[list[dict[str, Any]]]:
         thread.join()
 
 
-def run(data: Path, folder: Path, strikes: int, seed: int, settings: dict[str, Any]) -> Report:
-    videos = {f"camera-{number}": data / "scenes" / scene for number, scene in enumerate(SCENES)}
+def run(clips: list[Path], folder: Path, strikes: int, seed: int, settings: dict[str, Any]) -> Report:
+    videos = {f"camera-{number}": clip for number, clip in enumerate(clips)}
     with (
-        rig.serving(folder, list(videos.values())) as (server, cameras),
+        rig.serving(folder, clips) as (server, cameras),
         Site(folder, {"cameras": cameras} | settings) as site,
         listening(site) as heard,
     ):
@@ -172,11 +172,7 @@ def run(data: Path, folder: Path, strikes: int, seed: int, settings: dict[str, A
         "a stage crashed by itself": not site.logged("crashed") and "Traceback" not in site.output(),
         "the camera password was printed": server.password not in site.output(),
     }
-    report.faults = [fault for fault, held in checks.items() if not held]
-    try:
-        check_log(events)
-    except AssertionError:
-        report.faults.append("the sequence has a gap, or a track did not start once and end once")
+    report.faults = rig.faults(checks, events)
     return report
 
 
@@ -188,7 +184,8 @@ def main() -> None:
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="passerby-chaos-"))
     print(f"The site and its log are in {folder}", file=sys.stderr)
-    report = run(options.data.resolve(), folder, options.strikes, options.seed, rig.WEB)
+    clips = rig.busy_clips(options.data.resolve(), folder, CAMERAS, rig.Stream())
+    report = run(clips, folder, options.strikes, options.seed, rig.WEB)
     for name, times in sorted(report.recoveries.items()):
         print(f"{name:15}{report.strikes[name]:4} strikes, back in {median(times):.1f} s, at worst {max(times):.1f}")
         if late := sum(seconds > RECOVERY_S for seconds in times):

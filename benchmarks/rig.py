@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -86,3 +87,13 @@ def pss_megabytes(site: Site) -> float:
         with suppress(psutil.NoSuchProcess):
             pss += process.memory_full_info().pss
     return pss / 1e6
+
+
+def faults(checks: dict[str, bool], events: list[dict[str, Any]]) -> list[str]:
+    """The checks that did not hold, and whatever is wrong with a stopped site's log."""
+    found = [fault for fault, held in checks.items() if not held]
+    try:
+        check_log(events)
+    except AssertionError:
+        found.append("the sequence has a gap, or a track did not start once and end once")
+    return found

@@ -85,6 +85,15 @@ def test_status_shows_cameras_and_capacity(site):
     assert all(text in shown.stdout for text in ("hall", "640x360", "online", "track-0", "Load "))
 
 
+def test_a_damaged_store_is_refused_and_left_as_it_is(tmp_path):
+    (tmp_path / "data").mkdir()
+    (store := tmp_path / "data/passerby.db").write_bytes(b"not a database" * 100)
+    (tmp_path / "site.yaml").write_text(NO_MODELS)
+    result = passerby("run", tmp_path / "site.yaml")
+    assert (result.returncode, result.stderr.count("\n"), "damaged" in result.stderr) == (2, 1, True)
+    assert store.read_bytes() == b"not a database" * 100
+
+
 @pytest.mark.parametrize(
     ("text", "named"),
     [

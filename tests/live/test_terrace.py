@@ -14,6 +14,7 @@ import zmq
 
 from passerby_workers import subscribe
 from support.cameras import PASSWORD, RtspServer, free_port
+from support.footage import ffmpeg
 from support.log import check_log
 from support.needs import program
 from support.sites import Site
@@ -48,6 +49,9 @@ def prometheus(folder, metrics_url):
 
 def test_people_keep_their_identity_across_real_cameras(tmp_path, shared, models):
     names = ["c0", "c1", "c2", "c3"]
+    for name in names:  # A camera sends a keyframe every second or two, and these files one in 17 s.
+        keyframes = ["-preset", "ultrafast", "-crf", 18, "-g", 3, tmp_path / f"{name}.mp4"]
+        ffmpeg("-i", shared / f"data/scenes/terrace/{name}.mp4", *keyframes)
     calls = tmp_path / "calls.txt"
     traced = [program("strace"), "-f", "-qq", "--seccomp-bpf", "-e", "trace=connect,sendto,sendmsg,sendmmsg"]
     # -D leaves the site as our own child, and -s 0 leaves out what is sent.
@@ -63,7 +67,7 @@ def test_people_keep_their_identity_across_real_cameras(tmp_path, shared, models
             plain.connect(addresses["publish"])
             plain.subscribe(MOVED)
             for name in names:
-                server.publish(name, shared / f"data/scenes/terrace/{name}.mp4", wait=False)
+                server.publish(name, tmp_path / f"{name}.mp4", wait=False)
 
             with prometheus(tmp_path, addresses["metrics"]) as query:
                 assert plain.poll(120_000), site.output()

@@ -61,7 +61,7 @@ def serve(supervisor: Supervisor, seconds: float | None, narrate: bool) -> None:
         if supervisor.runs("web"):
             show_link(supervisor.config)
 
-    with narrated(supervisor.config.data_dir, supervisor.stop) if narrate else nullcontext():
+    with supervisor, narrated(supervisor.config.data_dir, supervisor.stop) if narrate else nullcontext():
         supervisor.run(on_ready, float("inf") if seconds is None else seconds)
 
 

@@ -5,9 +5,9 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, SecretStr
 
@@ -20,7 +20,7 @@ from passerby_workers.config.model import Config
 from passerby_workers.loop import Loop
 from passerby_workers.metrics import MetricsServer
 from passerby_workers.plan import Host, Job, check_host, models_needed
-from passerby_workers.store import Reader
+from passerby_workers.store import Reader, Store
 from passerby_workers.supervisor.child import Child
 from passerby_workers.supervisor.crew import Crew
 from passerby_workers.supervisor.load import usable_cores
@@ -45,8 +45,8 @@ class Supervisor:
         self._stopping = False
         self._checked = time.monotonic()
 
-    def run(self, on_ready: Callable[[], object] = lambda: None, seconds: float = float("inf")) -> None:
-        """Until a signal, the end of every file, or `seconds` after it became ready."""
+    def __enter__(self) -> Self:
+        """Takes the data folder and the ports. The store is then of the present format, if there is one."""
         for name in models_needed(self.config, self._host):
             model_path(name)
         os.umask(0o077)
@@ -54,7 +54,15 @@ class Supervisor:
         self._journal.hide(_secrets(self.config))
         with ExitStack() as cleanup:
             self._open(cleanup)
-            cleanup.callback(self._shut_down)
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def run(self, on_ready: Callable[[], object], seconds: float) -> None:
+        """Until a signal, the end of every file, or `seconds` after it became ready."""
+        try:
             self._crew.apply(self.config)
             self._loop.run_until(lambda: self._stopping or self._refusal() or self._crew.settled)
             if refusal := self._refusal():
@@ -64,6 +72,8 @@ class Supervisor:
                 self._announce()
                 on_ready()
                 self._loop.run_until(lambda: self._stopping, seconds)
+        finally:
+            self._shut_down()
 
     def stop(self) -> None:
         """From any thread."""
@@ -80,8 +90,7 @@ class Supervisor:
     def _open(self, cleanup: ExitStack) -> None:
         data_dir = self.config.data_dir
         lock = cleanup.enter_context(site_lock(data_dir))
-        with Reader(data_dir) as store:
-            clock = SiteClock.starting_at_least(store.last_time)
+        clock = SiteClock.starting_at_least(_last_time(data_dir))
         addresses = Addresses(data_dir)
         addresses.prepare()
         cleanup.callback(addresses.remove)
@@ -217,6 +226,14 @@ class Supervisor:
         self._watch.refused_config = cause
         self._loop.meters.count("reloads", "refused")
         log.error("the changed config was refused, and the running one stays", extra={"cause": cause})
+
+
+def _last_time(data_dir: Path) -> float:
+    # A reader refuses an older format. The writer migrates that, and refuses in its turn what cannot be used at all.
+    with suppress(InputError), Reader(data_dir) as reader:
+        return reader.last_time
+    with Store(data_dir) as store:
+        return store.last_time
 
 
 def _secrets(value: Any) -> Iterator[str]:

@@ -83,8 +83,8 @@ class Announcer:
             raise Malformed("a replay request is {'after': N}")
         if after == self.head and wait_s > 0 and len(self._waiting) < MAX_WAITING:
             self._waiting[tuple(map(bytes, route))] = after, time.monotonic() + min(wait_s, MAX_WAIT_S)
-        elif after > self.head and wait_s > 0:
-            offer(self._replay, [*route, pack({"error": f"the log ends at {self.head}, before {after}"})])
+        elif wait_s > 0 and after > (head := self._log.head):
+            offer(self._replay, [*route, pack({"error": f"the log ends at {head}, before {after}"})])
         else:
             offer(self._replay, [*route, pack(self._log.events(after, PAGE))])
 
