@@ -16,7 +16,7 @@ from passerby_workers.cli.terminal import progress
 from passerby_workers.config.edit import camera_from_source
 from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
-from passerby_workers.supervisor.status import usable_cores
+from passerby_workers.supervisor.load import usable_cores
 
 app = typer.Typer(add_completion=False)
 
