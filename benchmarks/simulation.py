@@ -19,6 +19,7 @@ from passerby.pictures import Pixels
 from passerby.settings.identity import FeatureSettings, MatchSettings
 from passerby.stages.features import FeaturesStage
 from passerby.stages.match import MatchStage
+from passerby_workers.adapters.datasets import read_crop, read_people
 from passerby_workers.features import features_stage
 
 Crops = dict[tuple[int, int], list[Pixels]]
@@ -32,13 +33,10 @@ ARRIVALS_PER_S = 0.1
 
 
 def read_ward(folder: Path) -> Crops:
-    named: dict[tuple[str, str], list[Pixels]] = {}
-    for path in sorted(folder.glob("*.jpg")):
-        person, camera, _ = path.stem.split("_")
-        named.setdefault((person, camera), []).append(np.asarray(cv2.imread(str(path))))
-    if not named:
-        raise SystemExit(f"no crops in {folder}")
-    return {divmod(index, 3): crops for index, crops in enumerate(named.values())}
+    ward, named = read_people(folder), dict[tuple[int, int], list[Pixels]]()
+    for path, person, camera in zip(ward.paths, ward.people, ward.cameras - ward.cameras.min(), strict=True):
+        named.setdefault((int(person), int(camera)), []).append(read_crop(path))
+    return named
 
 
 def dressed_alike(crops: Crops, people: list[int], donor: int) -> Crops:

@@ -64,10 +64,10 @@ def conflict(
 
 
 def _trim(earlier: Part, later: Part) -> Trim | None:
-    if not (earlier.looks and later.looks and earlier.shot_at + INSTANT_S < later.looks_from):
+    if not (earlier.looks and later.looks and max(earlier.shot_at, earlier.start) + 2 * INSTANT_S < later.looks_from):
         return None
-    time = max(later.start, earlier.shot_at + 2 * INSTANT_S)
+    time = max(later.start, max(earlier.shot_at, earlier.start) + 2 * INSTANT_S)
     if later.cut and earlier.end + INSTANT_S <= later.looks_from:
         return Trim(earlier, later, earlier.last + INSTANT_S)
     shaky = earlier.crossing > 0 or earlier.end - time < LOOSE_END_S
-    return Trim(earlier, later, min(time, later.looks_from)) if shaky and (later.cut or time == later.start) else None
+    return Trim(earlier, later, time) if shaky and (later.cut or time == later.start) else None

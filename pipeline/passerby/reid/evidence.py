@@ -11,6 +11,7 @@ from passerby.reid.topology import Topology
 
 CONTINUITY_S = 6.0
 TRIM_COST = 1.5
+JUST_BROKEN = 1.2
 SAME_TRACK = 2.5
 
 
@@ -72,8 +73,11 @@ def weigh(query: Query, identity: int, parts: Sequence[Part], topology: Topology
     arrival = later[0]
     source = predecessor(arrival, earlier) or earlier[0]
     gap_s = gap_between(source, arrival)
-    # With no looks to compare, the other people who might have come are unknown, so timing says nothing.
-    travel = math.log(topology.rate(source.camera, arrival.camera, gap_s) / query.newcomer_rate) if theirs else 0.0
+    if theirs:
+        travel = math.log(topology.rate(source.camera, arrival.camera, gap_s) / query.newcomer_rate)
+    else:
+        # With no looks to compare, only a track that has just broken off is a candidate at all.
+        travel = JUST_BROKEN if source.camera == arrival.camera and gap_s < 2 and not arrival.cut else 0.0
     continuity = 0.0 if clash.veto else _continuity(query.parts, parts)
     return Evidence(identity, cosine, appearance, travel, continuity, clash, theirs, source.camera, gap_s)
 

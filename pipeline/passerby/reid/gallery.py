@@ -95,7 +95,7 @@ class Gallery:
             part.looks, part.looks_from, part.shot_at = {}, math.inf, -math.inf
             self.looked.pop(part.key, None)
             rest.doubts = part.doubts
-        elif part.doubts:
+        elif part.doubts and part.doubted_at >= time:
             rest.looks, rest.looks_from, rest.shot_at = part.doubts, max(part.doubted_from, time), part.doubted_at
             rest.crossing = 0.0
         else:

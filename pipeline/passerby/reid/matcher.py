@@ -29,6 +29,7 @@ PATIENCE_S = 5.0
 REVIEWS_S = (3.0, 12.0, 45.0, 120.0)
 """How long after its end a contested part is looked at again. After the last, it is settled."""
 UNIFORM_WINDOW_S = 600.0
+REVIEWS_AT_ONCE = 50
 
 
 class Matcher:
@@ -70,8 +71,11 @@ class Matcher:
         heapq.heappush(self._reviews, (part.last, part.key))
 
     def advance(self, now: float) -> None:
-        while self._reviews and self._reviews[0][0] <= now:
-            _, key = heapq.heappop(self._reviews)
+        """Reviews that these ones ask for wait for the next call, so one call's work is always bounded."""
+        due: dict[str, None] = {}
+        while self._reviews and self._reviews[0][0] <= now and len(due) < REVIEWS_AT_ONCE:
+            due[heapq.heappop(self._reviews)[1]] = None
+        for key in due:
             if part := self._gallery.parts.get(key):
                 self.review(part)
                 if not part.open:

@@ -11,6 +11,8 @@ AGAINST_AFTER_CROSSING, AGAINST_WHEN_CLEAR = 2.5, 4.0
 """The log odds against a slide, before the signature is looked at."""
 PLAINLY_SAME_AFTER_CROSSING, PLAINLY_SAME_WHEN_CLEAR = 9.0, 2.0
 """A signature that fits this well is not compared with anyone else."""
+NEIGHBOUR, ANYONE, NOBODY = -1.0, -2.0, -3.0
+"""The log shares of slides that end on one person in this view, one elsewhere, and someone unknown."""
 DOUBT = -2.5
 
 
@@ -44,10 +46,11 @@ def _odds(part: Part, space: Space, look: Look, gallery: Gallery, rank: Callable
     if same > (PLAINLY_SAME_AFTER_CROSSING if part.crossing else PLAINLY_SAME_WHEN_CLEAR):
         return -same - AGAINST_WHEN_CLEAR
     probe = Part("", part.camera, part.track, part.last, part.box, part.last, part.box, looks={space.name: look})
+    near = {other.identity for other in gallery.in_view[part.camera].values()}
     others = [
         # While the part is undecided, any candidate may be its own person.
-        other.appearance - 1 - (0 if person else max(space.likeness(known, other.portrait)[1], 0))
+        other.appearance + (NEIGHBOUR if other.identity in near else ANYONE) - (0 if person else max(space.likeness(known, other.portrait)[1], 0))
         for other in rank([probe]).candidates
         if other.portrait and other.identity != part.identity
     ]
-    return log_sum([0.0, *others]) - same - (AGAINST_AFTER_CROSSING if part.crossing else AGAINST_WHEN_CLEAR)
+    return log_sum([NOBODY, *others]) - same - (AGAINST_AFTER_CROSSING if part.crossing else AGAINST_WHEN_CLEAR)

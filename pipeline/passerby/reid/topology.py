@@ -58,6 +58,10 @@ class Topology:
         self._cameras = {
             record.key: _Camera(**record.value) for record in records if record.kind == "camera" and record.value
         }
+        self._onwards: dict[str, set[str]] = {}
+        for target, camera in self._cameras.items():
+            for source in camera.trips:
+                self._onwards.setdefault(source, set()).add(target)
         self._tables: dict[str, dict[str, NDArray[np.float64]]] = {}
         self._changed: dict[str, None] = {}
 
@@ -65,6 +69,7 @@ class Topology:
         if camera not in self._cameras:
             for name in [name for name, known in self._cameras.items() if known.seen < time - FORGET_CAMERA_S]:
                 del self._cameras[name]
+                self._onwards.pop(name, None)
                 self._changed[name] = None
             self._cameras[camera] = _Camera(time)
             self._tables.clear()
@@ -105,6 +110,7 @@ class Topology:
             counts[bisect.bisect_left(EDGES, gap_s)] += belief
             strongest = sorted(camera.trips.items(), key=lambda item: -sum(item[1]))[: SOURCES - 1]
             self._tables.pop(source, None)
+            self._onwards.setdefault(source, set()).add(target)
             camera.trips, camera.returns = dict([*strongest, (source, counts)]), camera.returns + belief
         if camera.arrivals > MEMORY:
             camera.arrivals, camera.returns = camera.arrivals / 2, camera.returns / 2
@@ -149,7 +155,8 @@ class Topology:
     def _table(self, target: str) -> dict[str, NDArray[np.float64]]:
         if target not in self._tables:
             table, camera = {}, self._cameras.get(target) or _Camera(0)
-            for source, other in self._cameras.items():
+            for source in sorted({*camera.trips, *self._onwards.get(target, ())} & self._cameras.keys()):
+                other = self._cameras[source]
                 # The way back takes about as long, so its trips count too, for less.
                 there, back = camera.trips.get(source), other.trips.get(target)
                 if there or back:

@@ -52,7 +52,7 @@ def test_a_close_runner_up_leaves_the_track_undecided():
 
 
 def test_ten_in_one_uniform_are_never_merged():
-    team = [Stay(ANN, "door", number / 2, 8, left=number / 10 - 0.05) for number in range(0, 10)]
+    team = [Stay(ANN, "door", number / 2, 8, left=number / 10) for number in range(10)]
     later = [Stay(ANN, "hall", 20 + 10 * number) for number in range(10)]
     site = Site()
     site.play(*team, *later)
