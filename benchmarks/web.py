@@ -125,7 +125,7 @@ def main(folder: str, events: str = "5000000") -> None:
         choose = random.Random()
 
         def period(days: int) -> str:
-            start = first + choose.uniform(0, DAYS - days) * DAY_S
+            start = (first + choose.uniform(0, DAYS - days) * DAY_S) // 3600 * 3600
             return f"since={utc_text(start)}&until={utc_text(start + days * DAY_S)}"
 
         asked_often = {

@@ -8,7 +8,12 @@ import { showPeople } from "./people/view.js";
 import { showSetup } from "./setup/view.js";
 import { showSite } from "./site/view.js";
 
-const VIEWS = new Map([["live", showLive], ["people", showPeople], ["site", showSite], ["setup", showSetup]]);
+const VIEWS = new Map([
+  ["live", showLive],
+  ["people", showPeople],
+  ["site", showSite],
+  ["setup", showSetup],
+]);
 const main = document.getElementById("view");
 const bar = document.getElementById("bar");
 let session = null;
@@ -50,7 +55,12 @@ function askForLogin(problem) {
 async function start() {
   const code = location.hash.match(/^#login=(.*)/)?.[1];
   if (code) history.replaceState(null, "", "#/live");
-  const problem = code && (await send("POST", "login", { secret: code }).then(() => null, (error) => error.message));
+  const problem =
+    code &&
+    (await send("POST", "login", { secret: code }).then(
+      () => null,
+      (error) => error.message,
+    ));
   session ??= await get("session").catch(() => null);
   if (!session) return askForLogin(problem);
   document.getElementById("read-only").hidden = session.access === "full";

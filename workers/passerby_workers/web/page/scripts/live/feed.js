@@ -31,19 +31,23 @@ export async function activityFeed(list, signal) {
   const { head } = await get("events/head");
   let after = Math.max(head - LOOK_BACK, 0);
   let erasuresSeenUpTo = head;
-  const reconnect = listen(() => address("events/stream", { after }), signal, (event) => {
-    after = Number(event.sequence);
-    const type = event.type.replace("passerby.", "");
-    if (type === "identity.erased" && after > erasuresSeenUpTo) {
-      // What is on the screen may be about that person, so it is read again from the redacted log.
-      erasuresSeenUpTo = after;
-      after = Math.max(after - LOOK_BACK, 0);
-      list.replaceChildren();
-      return reconnect();
-    }
-    const words = PHRASES[type]?.(event.subject ? personLink(event.subject) : "Someone", event.data);
-    if (!words) return;
-    list.prepend(h("li", {}, h("span", {}, words), h("time", { datetime: event.time }, clock(event.time))));
-    list.children[SHOWN]?.remove();
-  });
+  const reconnect = listen(
+    () => address("events/stream", { after }),
+    signal,
+    (event) => {
+      after = Number(event.sequence);
+      const type = event.type.replace("passerby.", "");
+      if (type === "identity.erased" && after > erasuresSeenUpTo) {
+        // What is on the screen may be about that person, so it is read again from the redacted log.
+        erasuresSeenUpTo = after;
+        after = Math.max(after - LOOK_BACK, 0);
+        list.replaceChildren();
+        return reconnect();
+      }
+      const words = PHRASES[type]?.(event.subject ? personLink(event.subject) : "Someone", event.data);
+      if (!words) return;
+      list.prepend(h("li", {}, h("span", {}, words), h("time", { datetime: event.time }, clock(event.time))));
+      list.children[SHOWN]?.remove();
+    },
+  );
 }

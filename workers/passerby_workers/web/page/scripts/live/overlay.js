@@ -49,7 +49,10 @@ export function drawTrail(pen, size, { identity }, steps, now, lifetime) {
   for (let index = 1; index < steps.length; index++) {
     const [from, to] = [steps[index - 1], steps[index]];
     pen.globalAlpha = Math.max(0, 1 - (now - from.time) / lifetime);
-    outline(pen, size, [[from.x, from.y], [to.x, to.y]]);
+    outline(pen, size, [
+      [from.x, from.y],
+      [to.x, to.y],
+    ]);
     pen.stroke();
   }
   pen.globalAlpha = 1;

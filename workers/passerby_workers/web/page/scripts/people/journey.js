@@ -17,13 +17,18 @@ async function merge(identity) {
 }
 
 async function erase(identity) {
-  const warning = "Their signatures, thumbnails and visits are deleted, and their events are redacted. This cannot be undone.";
-  if (!(await ask({ title: `Erase person ${identity}?`, body: h("p", {}, warning), action: "Erase", danger: true }))) return;
+  const warning =
+    "Their signatures, thumbnails and visits are deleted, and their events are redacted. This cannot be undone.";
+  if (!(await ask({ title: `Erase person ${identity}?`, body: h("p", {}, warning), action: "Erase", danger: true })))
+    return;
   const receipt = await send("DELETE", `identities/${identity}`);
   forgetPortraits();
   location.hash = "#/people";
   const line = ([name, value]) => [h("dt", {}, name.replaceAll("_", " ")), h("dd", {}, String(value) || "none")];
-  const body = [h("p", {}, "Keep this receipt if you need a record."), h("dl.pairs", {}, Object.entries(receipt).map(line))];
+  const body = [
+    h("p", {}, "Keep this receipt if you need a record."),
+    h("dl.pairs", {}, Object.entries({ ...receipt, time: new Date(receipt.time).toLocaleString() }).map(line)),
+  ];
   await ask({ title: `Person ${identity} was erased`, body, action: "Done", cancel: false });
 }
 
@@ -39,7 +44,8 @@ export async function showJourney(pane, wanted, { signal, mayChange }) {
   }
 
   function step(visit, index, all) {
-    const verdict = (name, label) => button("plain", label, () => judge(visit, name), { "data-key": name + visit.track });
+    const verdict = (name, label) =>
+      button("plain", label, () => judge(visit, name), { "data-key": name + visit.track });
     const isLink = visit.link?.type === "passerby.identity.moved";
     const stay = visit.end ? duration(visit.duration_s) : h("span.badge.good", {}, "In view");
     return h(
@@ -68,7 +74,10 @@ export async function showJourney(pane, wanted, { signal, mayChange }) {
       button("plain", "Merge…", () => merge(identity).then(refresh), { "data-key": "merge" }),
       button("plain.risky", "Erase…", () => erase(identity), { "data-key": "erase" }),
     ];
-    const text = [h("h2", {}, `Person ${identity}`), h("p.muted", {}, facts, merged.length > 0 && `. Includes ${merged.join(", ")}`)];
+    const text = [
+      h("h2", {}, `Person ${identity}`),
+      h("p.muted", {}, facts, merged.length > 0 && `. Includes ${merged.join(", ")}`),
+    ];
     return h("section.card.who", {}, h("header", {}, h("div", {}, text), h("div.actions", {}, actions)), chart);
   }
 

@@ -22,7 +22,8 @@ function headline({ type, data }) {
   const cause = because(data.reasons?.cause);
   if (type === "passerby.identity.new") return `First seen here, as a new person${cause}.`;
   if (type === "passerby.identity.split") {
-    if (data.reasons?.cause === "restated") return "Kept with this person when an earlier part of its track was corrected.";
+    if (data.reasons?.cause === "restated")
+      return "Kept with this person when an earlier part of its track was corrected.";
     return `Given to this person${data.previous ? ` instead of person ${data.previous}` : ""}${cause}.`;
   }
   const gap = data.transit_s > 0 ? ` after ${duration(data.transit_s)}` : ", which saw them at the same time";
@@ -46,10 +47,21 @@ export function reasonsFor({ link, identity }) {
     distance != null && fact("Distance", distance.toFixed(2), "From 0, identical, to 2. Not a probability."),
     (distance != null || rival) && fact("Next best", runnerUp(rival), "The distance to the next candidate."),
     weights.map(([key, name]) => {
-      const weight = h(reasons[key] > 0 ? "b.good" : "b.bad", {}, `${reasons[key] > 0 ? "+" : "−"}${Math.abs(reasons[key]).toFixed(1)}`);
+      const weight = h(
+        reasons[key] > 0 ? "b.good" : "b.bad",
+        {},
+        `${reasons[key] > 0 ? "+" : "−"}${Math.abs(reasons[key]).toFixed(1)}`,
+      );
       return fact(name, weight, "Evidence for (+) or against (−) this link.");
     }),
   ];
   const merged = link.subject !== String(identity) && ` That was person ${link.subject}, since merged into this one.`;
-  return [h("p", {}, headline(link), merged), h("ul.evidence", {}, facts.map((each) => each || null))];
+  return [
+    h("p", {}, headline(link), merged),
+    h(
+      "ul.evidence",
+      {},
+      facts.map((each) => each || null),
+    ),
+  ];
 }

@@ -18,6 +18,10 @@ export function timeline(visits, now) {
     h("span.camera", { title: camera }, camera),
     h("div.lane", {}, stays.map(bar)),
   ]);
-  const axis = h("div.axis", {}, [0, 0.5, 1].map((share) => h("span", {}, clock(first + share * length))));
+  const axis = h(
+    "div.axis",
+    {},
+    [0, 0.5, 1].map((share) => h("span", {}, clock(first + share * length))),
+  );
   return h("div.timeline", { role: "img", "aria-label": "The visits listed below, on a timeline" }, lanes, axis);
 }

@@ -9,7 +9,12 @@ const PAGE = 40;
 
 function row({ identity, track, start, thumbnail }, current, title, ...lines) {
   const link = { href: `#/people/${identity}`, "aria-current": identity === current && "true", "data-key": identity };
-  const text = h("span.text", {}, h("strong", {}, `Person ${identity}`, title), lines.map((line) => h("small", {}, line)));
+  const text = h(
+    "span.text",
+    {},
+    h("strong", {}, `Person ${identity}`, title),
+    lines.map((line) => h("small", {}, line)),
+  );
   return h("li", {}, h("a", link, portrait(identity, thumbnail && { track, start }), text));
 }
 

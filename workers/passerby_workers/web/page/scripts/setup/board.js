@@ -38,7 +38,15 @@ export class Board {
       onclick: (event) => this.draft && this.#place(this.#pointAt(event)),
       onkeydown: (event) => this.draft && this.#press(event),
     };
-    this.element = h("div.board", attributes, this.picture, this.#outlines, this.#marks, this.#handles, this.#crosshair);
+    this.element = h(
+      "div.board",
+      attributes,
+      this.picture,
+      this.#outlines,
+      this.#marks,
+      this.#handles,
+      this.#crosshair,
+    );
     this.redraw();
   }
 
@@ -68,8 +76,15 @@ export class Board {
     const aspect = this.picture.naturalWidth / this.picture.naturalHeight || 16 / 9;
     setStyle(this.element, { "--aspect": aspect });
     const draft = this.draft && outline({ ...this.draft, points: [...this.draft.points, this.#cursor] }, false);
-    put(this.#outlines, this.shapes.map((shape) => outline(shape, true)), draft);
-    put(this.#marks, this.shapes.map((shape) => marks(shape, aspect)));
+    put(
+      this.#outlines,
+      this.shapes.map((shape) => outline(shape, true)),
+      draft,
+    );
+    put(
+      this.#marks,
+      this.shapes.map((shape) => marks(shape, aspect)),
+    );
   }
 
   #pointAt({ clientX, clientY }) {

@@ -9,9 +9,23 @@ function report({ jpeg, codec, width, height, rate, bit_rate, advice }) {
     ["Frames a second", rate.toFixed(1)],
     ["Bit rate", `${Math.round(bit_rate / 1000).toLocaleString()} kbit/s`],
   ];
-  const pairs = h("dl.pairs", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  const pairs = h(
+    "dl.pairs",
+    {},
+    facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+  );
   const picture = h("img", { src: `data:image/jpeg;base64,${jpeg}`, alt: "What the camera sees" });
-  return h("div.report", {}, picture, h("div", {}, pairs, advice.map((text) => h("p.muted", {}, text))));
+  return h(
+    "div.report",
+    {},
+    picture,
+    h(
+      "div",
+      {},
+      pairs,
+      advice.map((text) => h("p.muted", {}, text)),
+    ),
+  );
 }
 
 /** For a new camera, `camera` is null. `save` gets only what was changed. */

@@ -35,11 +35,17 @@ export function placesEditor(camera, save, signal) {
     setChanged(false);
     refresh();
   });
-  const unsaved = h("div.actions", { hidden: !drafts.has(camera.name) }, discard, h("span.badge.warn", {}, "Not saved yet"));
+  const unsaved = h(
+    "div.actions",
+    { hidden: !drafts.has(camera.name) },
+    discard,
+    h("span.badge.warn", {}, "Not saved yet"),
+  );
   const touch = () => setChanged(true);
   let saved = camera;
   const board = new Board(shapes, touch, (shape) => {
-    if (shape) edit(() => shapes.push({ ...shape, name: KINDS[shape.kind].named ? unusedName(shapes, shape.kind) : null }));
+    if (shape)
+      edit(() => shapes.push({ ...shape, name: KINDS[shape.kind].named ? unusedName(shapes, shape.kind) : null }));
     else refresh();
     const name = shape && list.lastChild.querySelector("input");
     name?.focus({ preventScroll: true });
@@ -62,7 +68,10 @@ export function placesEditor(camera, save, signal) {
     const rename = ({ target }) => ((shape.name = target.value.trim()), touch(), board.redraw());
     const name = { value: shape.name, "aria-label": `${label} name`, required: true, maxlength: 64, oninput: rename };
     const action = (text, change) => {
-      return button("quiet", text, () => edit(change), { "aria-label": `${text} ${shape.name ?? label}`, "data-key": text + index });
+      return button("quiet", text, () => edit(change), {
+        "aria-label": `${text} ${shape.name ?? label}`,
+        "data-key": text + index,
+      });
     };
     return h(
       `li.${shape.kind}`,
@@ -80,7 +89,12 @@ export function placesEditor(camera, save, signal) {
       return button(`plain.tool.${kind}`, label, () => (board.begin(kind), refresh()), attributes);
     };
     const finish = board.draft && board.draft.kind !== "lines" && button("primary", "Finish", () => board.end(true));
-    refill(tools, Object.entries(KINDS).map(tool), finish, board.draft && button("quiet", "Cancel", () => board.end(false)));
+    refill(
+      tools,
+      Object.entries(KINDS).map(tool),
+      finish,
+      board.draft && button("quiet", "Cancel", () => board.end(false)),
+    );
     refill(list, shapes.map(row));
     put(hint, hintFor(board.draft));
     board.redraw();
@@ -98,7 +112,10 @@ export function placesEditor(camera, save, signal) {
 
   poll(2, signal, async () => {
     const next = h("img", { src: address("snapshot", { camera: camera.name, width: 1280, at: Date.now() }) });
-    const arrived = await next.decode().then(() => true, () => false);
+    const arrived = await next.decode().then(
+      () => true,
+      () => false,
+    );
     if (arrived) board.picture.src = next.src;
     board.element.classList.toggle("blind", !arrived);
   });

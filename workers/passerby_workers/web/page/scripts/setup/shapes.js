@@ -18,7 +18,10 @@ export function shapesOf(camera) {
 export function placesOf(shapes) {
   const places = Object.entries(KINDS).map(([kind, { named }]) => {
     const own = shapes.filter((shape) => shape.kind === kind);
-    return [kind, named ? Object.fromEntries(own.map(({ name, points }) => [name, points])) : own.map(({ points }) => points)];
+    return [
+      kind,
+      named ? Object.fromEntries(own.map(({ name, points }) => [name, points])) : own.map(({ points }) => points),
+    ];
   });
   return Object.fromEntries(places);
 }

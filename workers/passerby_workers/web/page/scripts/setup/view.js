@@ -7,7 +7,11 @@ import { forgetDraft, placesEditor } from "./editor.js";
 const addressOf = (name) => `#/setup/${encodeURIComponent(`camera:${name}`)}`;
 
 async function remove(name) {
-  const body = h("p", {}, "It is taken out of the config, with its zones, lines and masks. Its events stay in the log.");
+  const body = h(
+    "p",
+    {},
+    "It is taken out of the config, with its zones, lines and masks. Its events stay in the log.",
+  );
   if (!(await ask({ title: `Remove ${name}?`, body, action: "Remove", danger: true }))) return;
   await send("DELETE", `cameras/${encodeURIComponent(name)}`);
   forgetDraft(name);
@@ -30,7 +34,10 @@ function existingCamera(camera, signal) {
     toast(`Saved ${camera.name}.`);
   };
   const removal = button("plain.risky", "Remove camera…", () => remove(camera.name));
-  return [card(camera.name, placesEditor(camera, change, signal)), card("Connection", cameraForm(camera, change, removal))];
+  return [
+    card(camera.name, placesEditor(camera, change, signal)),
+    card("Connection", cameraForm(camera, change, removal)),
+  ];
 }
 
 export async function showSetup(root, { signal, detail, mayChange }) {
@@ -41,9 +48,14 @@ export async function showSetup(root, { signal, detail, mayChange }) {
   const entry = (camera) => {
     const lamp = h("span.lamp", { role: "img", "aria-label": camera.online ? "Online" : "Offline" });
     const link = { href: addressOf(camera.name), "aria-current": camera === chosen && "true" };
-    return h("li", { "data-state": camera.online ? "online" : "offline" }, h("a", link, lamp, h("span.text", {}, camera.name)));
+    return h(
+      "li",
+      { "data-state": camera.online ? "online" : "offline" },
+      h("a", link, lamp, h("span.text", {}, camera.name)),
+    );
   };
   heading.append(h("a.button.primary", { href: "#/setup/new" }, "Add a camera"));
-  const list = cameras.length > 0 && h("nav.card.list", { "aria-label": "Cameras" }, h("ul.roster", {}, cameras.map(entry)));
+  const list =
+    cameras.length > 0 && h("nav.card.list", { "aria-label": "Cameras" }, h("ul.roster", {}, cameras.map(entry)));
   put(root, heading, list, h("div.pane", {}, chosen ? existingCamera(chosen, signal) : newCamera()));
 }

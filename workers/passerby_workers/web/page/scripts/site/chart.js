@@ -18,8 +18,21 @@ export function barChart(times, series, format = (count) => count.toLocaleString
   return h(
     "div.chart",
     {},
-    h("div.legend", {}, h("span.top", {}, format(top)), h("ul", {}, series.map(({ name }) => h("li", {}, name)))),
+    h(
+      "div.legend",
+      {},
+      h("span.top", {}, format(top)),
+      h(
+        "ul",
+        {},
+        series.map(({ name }) => h("li", {}, name)),
+      ),
+    ),
     h("div.bars", { role: "img", "aria-label": label }, times.map(column)),
-    h("div.axis", {}, [times[0], times[times.length >> 1], times.at(-1)].map((time) => h("span", {}, tick(time)))),
+    h(
+      "div.axis",
+      {},
+      [times[0], times[times.length >> 1], times.at(-1)].map((time) => h("span", {}, tick(time))),
+    ),
   );
 }

@@ -41,7 +41,11 @@ function flow(from, to, trips, busiest) {
 function drawing(cameras, namedLinks, room) {
   const indexOf = new Map(cameras.map(({ name }, index) => [name, index]));
   const links = namedLinks.map((link) => ({ ...link, ends: link.between.map((name) => indexOf.get(name)) }));
-  const { width, height, places } = arrange(cameras.length, links.map((link) => link.ends), room);
+  const { width, height, places } = arrange(
+    cameras.length,
+    links.map((link) => link.ends),
+    room,
+  );
   const busiest = Math.max(1, ...links.flatMap((link) => link.trips));
 
   const edge = ({ ends, trips, typical_s, overlap }) => {
@@ -63,9 +67,19 @@ function drawing(cameras, namedLinks, room) {
     );
   };
   const size = { markerWidth: 11, markerHeight: 11, markerUnits: "userSpaceOnUse" };
-  const tip = svg("marker", { id: "tip", refX: 2, refY: 5.5, orient: "auto", ...size }, svg("path", { d: "M0 0 11 5.5 0 11z" }));
+  const tip = svg(
+    "marker",
+    { id: "tip", refX: 2, refY: 5.5, orient: "auto", ...size },
+    svg("path", { d: "M0 0 11 5.5 0 11z" }),
+  );
   const label = "The cameras, and the flows between them that the table lists";
-  return svg("svg", { class: "graph", width, height, role: "img", "aria-label": label }, tip, links.map(edge), cameras.map(node));
+  return svg(
+    "svg",
+    { class: "graph", width, height, role: "img", "aria-label": label },
+    tip,
+    links.map(edge),
+    cameras.map(node),
+  );
 }
 
 export function cameraGraph(cameras, allLinks, room) {

@@ -14,5 +14,9 @@ export function healthOf({ problems, refused_config, load, stages }) {
     ["Load", h(load > 1 ? "span.bad" : "span", {}, `${Math.round(100 * load)} % of what this host can do`)],
     ...outputs.map(([name, state]) => [name === "mqtt" ? "MQTT" : name.replace(":", " "), delivery(state)]),
   ];
-  return h("dl.pairs", {}, rows.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  return h(
+    "dl.pairs",
+    {},
+    rows.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+  );
 }

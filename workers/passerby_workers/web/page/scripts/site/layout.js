@@ -3,7 +3,9 @@
 const ROUNDS = 150;
 
 function hopsBetween(count, pairs) {
-  const hops = Array.from({ length: count }, (_, a) => Array.from({ length: count }, (_, b) => (a === b ? 0 : Infinity)));
+  const hops = Array.from({ length: count }, (_, a) =>
+    Array.from({ length: count }, (_, b) => (a === b ? 0 : Infinity)),
+  );
   for (const [a, b] of pairs) hops[a][b] = hops[b][a] = 1;
   for (const via of hops.keys()) {
     for (const row of hops) for (const to of row.keys()) row[to] = Math.min(row[to], row[via] + hops[via][to]);
@@ -33,7 +35,11 @@ function relax(places, hops) {
 function levelled(places) {
   const mean = (of) => places.reduce((total, place) => total + of(place), 0) / places.length;
   const [cx, cy] = [mean(({ x }) => x), mean(({ y }) => y)];
-  const tilt = Math.atan2(2 * mean(({ x, y }) => (x - cx) * (y - cy)), mean(({ x, y }) => (x - cx) ** 2 - (y - cy) ** 2)) / 2;
+  const tilt =
+    Math.atan2(
+      2 * mean(({ x, y }) => (x - cx) * (y - cy)),
+      mean(({ x, y }) => (x - cx) ** 2 - (y - cy) ** 2),
+    ) / 2;
   const [cos, sin] = [Math.cos(tilt), Math.sin(tilt)];
   return places.map(({ x, y }) => ({ x: x * cos + y * sin, y: y * cos - x * sin }));
 }
@@ -46,7 +52,10 @@ export function layOut(count, pairs) {
   const a = farthestBy((index) => hops[0][index]);
   const b = farthestBy((index) => hops[a][index]);
   const c = farthestBy((index) => Math.min(hops[a][index], hops[b][index]));
-  const start = hops.map((row, index) => ({ x: row[b] - row[a] + 0.1 * Math.cos(index), y: row[c] + 0.1 * Math.sin(index) }));
+  const start = hops.map((row, index) => ({
+    x: row[b] - row[a] + 0.1 * Math.cos(index),
+    y: row[c] + 0.1 * Math.sin(index),
+  }));
   for (let round = 0; round < ROUNDS; round++) relax(start, hops);
   const places = levelled(start);
   const [[left, length], [top, breadth]] = ["x", "y"].map((axis) => {
@@ -54,5 +63,9 @@ export function layOut(count, pairs) {
     return [Math.min(...values), Math.max(...values) - Math.min(...values)];
   });
   const share = (offset, span) => (span > 0.3 ? offset / span : 0.5);
-  return { length, breadth, places: places.map(({ x, y }) => ({ x: share(x - left, length), y: share(y - top, breadth) })) };
+  return {
+    length,
+    breadth,
+    places: places.map(({ x, y }) => ({ x: share(x - left, length), y: share(y - top, breadth) })),
+  };
 }

@@ -7,13 +7,15 @@ import { healthOf } from "./health.js";
 
 const PERIODS = [
   { name: "Hour", steps: 60, step_s: 60 },
-  { name: "Day", steps: 48, step_s: 1800 },
+  { name: "Day", steps: 24, step_s: 3600 },
   { name: "Week", steps: 56, step_s: 3 * 3600 },
   { name: "Month", steps: 60, step_s: 12 * 3600 },
 ];
+const LATEST_DATA_MS = 10 * 60_000;
 let period = PERIODS[0];
 
-const figure = (label, value) => h("div.card.figure", {}, h("span", {}, label), h("strong", {}, value.toLocaleString()));
+const figure = (label, value) =>
+  h("div.card.figure", {}, h("span", {}, label), h("strong", {}, value.toLocaleString()));
 
 function linkTable(links) {
   if (!links.length) return empty("No link has been learned yet. One appears once a few people have walked it.");
@@ -30,7 +32,10 @@ function placeCards({ name, lines, zones, occupancy }, series, times) {
   const titled = (place, facts, ...charts) => card([place, h("small", {}, name)], h("p.muted", {}, facts), charts);
   const lineCard = (place) => {
     const [inward, outward] = ["in", "out"].map((direction) => series({ camera: name, place, direction }));
-    const bars = [{ name: "In", values: inward }, { name: "Out", values: outward }];
+    const bars = [
+      { name: "In", values: inward },
+      { name: "Out", values: outward },
+    ];
     return titled(place, `${sum(inward)} in · ${sum(outward)} out`, barChart(times, bars));
   };
   const zoneCard = (place) => {
@@ -50,20 +55,28 @@ function placeCards({ name, lines, zones, occupancy }, series, times) {
 
 export async function showSite(root, { signal }) {
   const choices = h("div.segments", { role: "group", "aria-label": "Period" });
-  const [figures, graph, links, health, charts] = ["div.figures", "div.map", "div", "div", "div.charts"].map((tag) => h(tag));
+  const [figures, graph, links, health, charts] = ["div.figures", "div.map", "div", "div", "div.charts"].map((tag) =>
+    h(tag),
+  );
   const heading = h("div.heading", {}, h("h1", {}, "Site"), choices);
   const beside = h("div.pane", {}, card("Flows and travel times", links), card("Health", health));
   put(root, heading, figures, h("div.halves", {}, card("Camera graph", graph), beside), charts);
+  let known = { tallies: [] };
 
   async function refresh() {
     const asked = period;
     const step = 1000 * asked.step_s;
     const first = (Math.floor(Date.now() / step) - asked.steps + 1) * step;
     const times = Array.from({ length: asked.steps }, (_, index) => first + index * step);
-    const query = { since: new Date(first).toISOString(), step_s: asked.step_s };
+    // A month is costly to add up, so steps that are over are asked for once.
+    const since = known.period === asked ? Math.max(known.settledBefore, first) : first;
+    const query = { since: new Date(since).toISOString(), step_s: asked.step_s };
     const questions = [get("cameras"), get("topology"), get("counts", query), get("status")];
-    const [cameras, topology, tallies, status] = await Promise.all(questions);
+    const [cameras, topology, fresh, status] = await Promise.all(questions);
     if (asked !== period) return;
+    const kept = known.tallies.filter(({ start }) => Date.parse(start) >= first && Date.parse(start) < since);
+    const tallies = [...kept, ...fresh];
+    known = { period: asked, tallies, settledBefore: Math.floor((Date.now() - LATEST_DATA_MS) / step) * step };
 
     const series = (filter, key = "total") => {
       const [values, wanted] = [times.map(() => 0), Object.entries(filter)];
@@ -72,7 +85,9 @@ export async function showSite(root, { signal }) {
       }
       return values;
     };
-    const [people, handOffs, crossings] = ["identity.new", "identity.moved", "line.crossed"].map((type) => series({ type }));
+    const [people, handOffs, crossings] = ["identity.new", "identity.moved", "line.crossed"].map((type) =>
+      series({ type }),
+    );
     const choice = (each) => {
       const attributes = { "aria-pressed": String(each === period), "data-key": each.name };
       return button("segment", each.name, () => ((period = each), refresh()), attributes);
@@ -89,9 +104,19 @@ export async function showSite(root, { signal }) {
     if (!links.contains(document.activeElement)) put(links, linkTable(topology.links));
     put(health, healthOf(status));
     const places = cameras.flatMap((camera) => placeCards(camera, series, times));
-    const hint = card("Counts and dwell", empty(h("a", { href: "#/setup" }, "Draw a line or a zone"), " to count here."));
-    const bars = [{ name: "New", values: people }, { name: "Seen again", values: handOffs }];
-    put(charts, card("People", h("p.muted", {}, "On all cameras"), barChart(times, bars)), places.length ? places : hint);
+    const hint = card(
+      "Counts and dwell",
+      empty(h("a", { href: "#/setup" }, "Draw a line or a zone"), " to count here."),
+    );
+    const bars = [
+      { name: "New", values: people },
+      { name: "Seen again", values: handOffs },
+    ];
+    put(
+      charts,
+      card("People", h("p.muted", {}, "On all cameras"), barChart(times, bars)),
+      places.length ? places : hint,
+    );
   }
 
   await poll(3, signal, refresh);
