@@ -69,6 +69,7 @@ class Subscription:
         self._sockets: list[zmq.Socket[bytes]] = []
         self._asked: float | None = None
         self._refusals = 0
+        self._has_shaken_hands = False
 
     def __enter__(self) -> Self:
         return self
@@ -97,14 +98,14 @@ class Subscription:
                 if events := self._read(unpack(socket.recv())):
                     return events
             elif monitor in readable:
-                self._on_trouble(recv_monitor_message(monitor)["event"])
+                self._on_connection(recv_monitor_message(monitor)["event"])
             elif time.monotonic() >= self._asked + GIVE_UP_S:
                 self.close()
             if time.monotonic() >= deadline:
                 return []
 
     def _read(self, reply: list[Body] | dict[str, str]) -> list[Body]:
-        self._asked, self._refusals = None, 0
+        self._asked = None
         if isinstance(reply, dict):
             raise InputError(f"{reply['error']}: the cursor is from another store, or this one was restored")
         if reply:
@@ -117,19 +118,22 @@ class Subscription:
         if self._keys:
             socket.curve_serverkey, socket.curve_secretkey = self._keys
             socket.curve_publickey = zmq.curve_public(self._keys[1])
-        failures = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
-        monitor = socket.get_monitor_socket(failures | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL | zmq.EVENT_DISCONNECTED)
+        news = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_DISCONNECTED
+        monitor = socket.get_monitor_socket(news)
         socket.connect(self._address)
         self._sockets = [socket, monitor]
         return self._sockets
 
-    def _on_trouble(self, event: int) -> None:
-        """The request in flight is lost. A new socket cannot be given a stale reply to it."""
+    def _on_connection(self, event: int) -> None:
+        if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
+            self._has_shaken_hands = True
+            return
+        # The request in flight is lost, and a new socket cannot be given a stale reply to it.
         self.close()
         if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
             raise InputError(f"{self._address} refused this key: add its public key to events.allowed_keys")
-        # A site that dies can break one handshake. One that breaks them all is not what we took it for.
-        self._refusals += event != zmq.EVENT_DISCONNECTED
-        if self._refusals >= REFUSALS:
+        # A site that is down can break handshakes too, as behind a proxy. So only one that never worked is given up.
+        self._refusals += 1
+        if self._refusals >= REFUSALS and not self._has_shaken_hands:
             raise InputError(f"{self._address} is not a replay socket, or needs other CURVE keys")
         time.sleep(0.2)
