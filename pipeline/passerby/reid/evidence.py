@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from passerby.reid.conflicts import Conflict
+from passerby.reid.likeness import Portrait
 from passerby.reid.parts import Part
-from passerby.reid.space import Portrait, Space
+from passerby.reid.space import Space
 from passerby.reid.topology import Topology
 
 CONTINUITY_S = 6.0
+"""For how long the place where a track ended says something about the next."""
 TRIM_COST = 1.5
-JUST_BROKEN = 1.2
-SAME_TRACK = 2.5
+JUST_BROKEN, AFTER_SLIDE, SAME_TRACK = 1.2, 1.5, 2.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +76,8 @@ def weigh(query: Query, identity: int, parts: Sequence[Part], topology: Topology
     gap_s = gap_between(source, arrival)
     if theirs:
         travel = math.log(topology.rate(source.camera, arrival.camera, gap_s) / query.newcomer_rate)
+        # A track mostly slides onto someone who is about already.
+        travel += AFTER_SLIDE * (arrival.cut and gap_s < 2)
     else:
         # With no looks to compare, only a track that has just broken off is a candidate at all.
         travel = JUST_BROKEN if source.camera == arrival.camera and gap_s < 2 and not arrival.cut else 0.0

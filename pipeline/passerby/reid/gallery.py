@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from passerby.messages import Record
+from passerby.reid.likeness import Strangers, Temper
 from passerby.reid.parts import INSTANT_S, Look, Part
-from passerby.reid.space import Space, Strangers
+from passerby.reid.space import Space
 
 PARTS_PER_PERSON = 32
 
@@ -122,7 +123,8 @@ class Gallery:
 
     def space(self, name: str, length: int) -> Space:
         if name not in self.spaces:
-            self.spaces[name] = Space(name, length, self._strangers.setdefault(name, Strangers.expected(name)))
+            strangers = self._strangers.setdefault(name, Strangers(0.0, Temper.of(name).spread ** 2))
+            self.spaces[name] = Space(name, length, strangers)
         return self.spaces[name]
 
     def add_look(self, part: Part, space: Space, look: Look, time: float) -> None:

@@ -18,11 +18,10 @@ from passerby.reid.ranking import Ranking, rank
 from passerby.reid.slides import time_of_slide
 from passerby.reid.topology import Topology
 
-ACCEPT = 3.5
-MERGE = 4.0
-LEAVE = -2.0
-UNLIKE = -1.5
-PLAUSIBLE = -1.0
+ACCEPT, MERGE = 3.5, 4.0
+"""What a part, and a whole identity, need against a stranger and all other candidates together."""
+LEAVE, UNLIKE, PLAUSIBLE = -2.0, -1.5, -1.0
+"""Below these, a part leaves its identity, is someone new without waiting, and has no rival worth another look."""
 # The weight that it takes to join an identity at once, and to open one: in plain view, when unsure, and in a throng.
 JOIN_WEIGHT, PLAIN_WEIGHT, UNSURE_WEIGHT, THRONG_WEIGHT = 1.2, 0.8, 2.0, 2.4
 PATIENCE_S = 5.0

@@ -1,6 +1,5 @@
 """Who some parts might be: a shortlist from the index, weighed in full."""
 
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,18 +10,14 @@ from numpy.typing import NDArray
 from passerby.reid.conflicts import Conflict, conflict
 from passerby.reid.evidence import Evidence, Query, weigh
 from passerby.reid.gallery import Gallery
+from passerby.reid.lookalikes import threat, uniformed
 from passerby.reid.parts import Part
-from passerby.reid.space import Portrait
+from passerby.reid.space import Space
 from passerby.reid.topology import Topology, flat_rate
 
 SHORTLIST = 5
-FAR_BEHIND = 9.0
-TWIN_SHARE = 0.2
-TELL = 3.0
-ALIKE = 2.0
-TWINS = 0.9
-GROUP = 0.9
-TWIN_WEIGHT = 1.2
+FAR_BEHIND = 7.0
+"""A candidate whose rough evidence is this far behind the leader's is not weighed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +28,7 @@ class Ranking:
     candidates: list[Evidence]
     own: Evidence | None
     flat_total: float
+    """The rate at which the gallery's people would arrive if nothing were known of the site."""
     uniformed: list[Evidence]
     """Those who have this look, if two of them are known to be different people."""
 
@@ -48,7 +44,7 @@ class Ranking:
         if self.uniformed:
             return min(chosen.total, chosen.continuity)
         return chosen.total - log_sum(
-            [0.0, *(_threat(other, chosen) for other in self.candidates if other is not chosen)]
+            [0.0, *(threat(other, chosen) for other in self.candidates if other is not chosen)]
         )
 
     def unaided(self) -> tuple[Evidence | None, float]:
@@ -58,20 +54,6 @@ class Ranking:
         if not odds:
             return None, 0.0
         return possible[odds.index(max(odds))], math.exp(max(odds) - log_sum([0.0, *odds]))
-
-
-def _threat(rival: Evidence, chosen: Evidence) -> float:
-    """Between two people who look alike, which of them looks nearer is mostly chance.
-
-    A rival who is ruled out still counts for a little, because a look that two people have may be a uniform.
-    """
-    appearance = rival.appearance
-    if 0 < appearance < chosen.appearance:
-        alike = _resemblance(rival.portrait, chosen.portrait)
-        appearance = chosen.appearance - (chosen.appearance - appearance) * min(max(TELL * (1 - alike), 0.1), 1)
-    if rival.veto:
-        return appearance + chosen.travel + math.log(TWIN_SHARE)
-    return rival.total - rival.appearance + appearance
 
 
 def log_sum(logs: Sequence[float]) -> float:
@@ -91,19 +73,13 @@ def rank(parts: Sequence[Part], nearby: Iterable[int], gallery: Gallery, topolog
         # Someone seen since the arrival may have been anywhere at the time.
         gaps_s = np.maximum(arrival.start - lasts, 0)
         rates, cosines = topology.rates(cameras, arrival.camera, gaps_s), space.cosines(portrait)
-        # Whoever is on this camera already cannot arrive there.
-        here = [
-            space.row_of(other.identity)
-            for other in gallery.in_view.get(arrival.camera, {}).values()
-            if other.start <= arrival.start
-        ]
-        busy = [row for row in here if row is not None]
+        busy = _already_there(arrival, space, gallery)
         flat = flat_rate(gaps_s)
         returning = max(returning, float(rates.sum() - rates[busy].sum()))
         flat_total = max(flat_total, float(flat.sum() - flat[busy].sum()))
         portraits.append((space, portrait, space.commonness(portrait, cosines)))
         shortlist |= dict.fromkeys(
-            _leaders(cosines / space.tail + np.log(rates.astype(np.float32)), identities, identity)
+            _leaders(cosines / space.temper.tail + np.log(rates.astype(np.float32)), identities, identity)
         )
     query = Query(parts, portraits, topology.newcomer_rate(arrival.camera, returning))
 
@@ -118,17 +94,14 @@ def rank(parts: Sequence[Part], nearby: Iterable[int], gallery: Gallery, topolog
             groups[candidate] = theirs
     candidates.sort(key=lambda evidence: (-evidence.total, -evidence.appearance, evidence.identity))
     own = next((evidence for evidence in candidates if evidence.identity == identity), None)
-    alike = [evidence for evidence in candidates if evidence.appearance > ALIKE]
-    clashes = itertools.chain(
-        (one.conflict for one in alike if any(_resemblance(one.portrait, ours) > GROUP for _, ours, _ in portraits)),
-        (
-            clash(groups[a.identity], groups[b.identity])
-            for a, b in itertools.combinations(alike, 2)
-            if _resemblance(a.portrait, b.portrait) > GROUP
-        ),
-    )
-    uniform = any(one.witnesses and _are_twins(*one.witnesses, gallery) for one in clashes)
-    return Ranking(query, candidates, own, flat_total, alike if uniform else [])
+    return Ranking(query, candidates, own, flat_total, uniformed(query, candidates, groups, clash))
+
+
+def _already_there(arrival: Part, space: Space, gallery: Gallery) -> list[int]:
+    """The rows of those who cannot be the arrival, as they were in that view before it."""
+    others = gallery.in_view.get(arrival.camera, {}).values()
+    rows = (space.row_of(other.identity) for other in others if other.start <= arrival.start)
+    return [row for row in rows if row is not None]
 
 
 def _leaders(scores: NDArray[np.float32], identities: NDArray[np.int64], own: int | None) -> list[int]:
@@ -137,13 +110,3 @@ def _leaders(scores: NDArray[np.float32], identities: NDArray[np.int64], own: in
         ((float(scores[row]), int(identities[row])) for row in rows if identities[row] != own), reverse=True
     )
     return [one for place, (score, one) in enumerate(ranked) if place < 2 or score > ranked[0][0] - FAR_BEHIND]
-
-
-def _are_twins(a: Part, b: Part, gallery: Gallery) -> bool:
-    spaces = [gallery.spaces[name] for name in a.looks if min(a.weight, b.weight) >= TWIN_WEIGHT]
-    return any(_resemblance(space.portrait([a]), space.portrait([b])) > TWINS for space in spaces)
-
-
-def _resemblance(a: Portrait | None, b: Portrait | None) -> float:
-    """Near 1 when the two are as alike as one person's portraits usually are."""
-    return a.cosine(b) / a.expected(b) if a and b and a.space == b.space else 0.0

@@ -49,7 +49,9 @@ def _odds(part: Part, space: Space, look: Look, gallery: Gallery, rank: Callable
     near = {other.identity for other in gallery.in_view[part.camera].values()}
     others = [
         # While the part is undecided, any candidate may be its own person.
-        other.appearance + (NEIGHBOUR if other.identity in near else ANYONE) - (0 if person else max(space.likeness(known, other.portrait)[1], 0))
+        other.appearance
+        + (NEIGHBOUR if other.identity in near else ANYONE)
+        - (0 if person else max(space.likeness(known, other.portrait)[1], 0))
         for other in rank([probe]).candidates
         if other.portrait and other.identity != part.identity
     ]

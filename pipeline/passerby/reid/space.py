@@ -8,86 +8,17 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from passerby.reid.parts import GREY, Look, Part, Vector
+from passerby.reid.likeness import CAMERA_NOISE, SHOT_NOISE, TRACK_NOISE, Portrait, Strangers, Temper, fisher, log_ratio
+from passerby.reid.parts import Look, Part, Vector
 from passerby.reid.sketch import sketch
 
-NETWORK = "network"
-"""Recipes with an embedding start with this."""
 SKETCH = 256
 PEOPLE_PER_CAMERA = 64
-STRANGERS_PRIOR, STRANGERS_MEMORY = 12.0, 1000.0
-# How far a mean signature strays from the person's own, as variances beside the person's: by camera, track and shot.
-CAMERA_NOISE, TRACK_NOISE, SHOT_NOISE = 0.2, 0.15, 0.5
-BROWN_SCALE = 0.085
-STEADY = 0.85
-LEFT = 1.0
-SAME_VIEW = 0.2
-FEW = 24
-COMMON = 0.7
-SAME_SCALE, STRANGER_SCALE = 0.11, 0.065
+FEW_PEOPLE = 24
 
 
 def camera_code(camera: str) -> int:
     return zlib.crc32(camera.encode())
-
-
-@dataclass(frozen=True, slots=True)
-class Portrait:
-    """Some parts as one unit vector. `reliability` is the share of it that is the person, and not noise."""
-
-    space: str
-    mean: Vector
-    vector: Vector
-    reliability: float
-    cameras: dict[str, float]
-    """The share that each camera has in it."""
-    leftover: float
-    """The cosine that strangers have only because their cameras' means are not yet well known."""
-
-    def cosine(self, other: "Portrait") -> float:
-        leftover = math.sqrt(self.leftover * other.leftover)
-        return max((float(self.vector @ other.vector) - leftover) / (1 - leftover), -1)
-
-    def shared(self, other: "Portrait") -> float:
-        """From 0 to 1, how far the two come from the same cameras."""
-        return sum(share * other.cameras.get(camera, 0) for camera, share in self.cameras.items())
-
-    def expected(self, other: "Portrait") -> float:
-        """The usual cosine of two such portraits of one person. It is higher where they share a camera."""
-        return STEADY * (1 + CAMERA_NOISE * self.shared(other)) * math.sqrt(self.reliability * other.reliability)
-
-
-@dataclass(slots=True)
-class Strangers:
-    """How alike different people look: running moments of Fisher's z of their cosine."""
-
-    mean: float
-    square: float
-    count: float = STRANGERS_PRIOR
-
-    @classmethod
-    def expected(cls, space: str) -> "Strangers":
-        spread = (0.13 if space.startswith(NETWORK) else 0.2) * (1.5 if space.endswith(GREY) else 1)
-        return cls(0.0, spread**2)
-
-    @property
-    def upper_decile(self) -> float:
-        return self.mean + 1.28 * math.sqrt(max(self.square - self.mean**2, 0))
-
-    def observe(self, cosine: float) -> None:
-        # A team in uniform says little about everyone else.
-        z = min(fisher(cosine), self.upper_decile + 0.2)
-        self.count = min(self.count + 1, STRANGERS_MEMORY)
-        self.mean += (z - self.mean) / self.count
-        self.square += (z * z - self.square) / self.count
-
-
-def fisher(cosine: float) -> float:
-    return math.atanh(min(max(cosine, -0.99), 0.99))
-
-
-def _softplus(x: float) -> float:
-    return max(x, 0) + math.log1p(math.exp(-abs(x)))
 
 
 @dataclass(slots=True)
@@ -117,9 +48,7 @@ class Space:
 
     def __init__(self, name: str, length: int, strangers: Strangers) -> None:
         self.name, self.length, self.strangers = name, length, strangers
-        # A camera's mean is shrunk as if this many people had shown none: how people vary, over what they share.
-        self._prior = (6.0 if name.startswith(NETWORK) else 0.6) / (2 if name.endswith(GREY) else 1)
-        self.tail = STRANGER_SCALE if name.startswith(NETWORK) else BROWN_SCALE
+        self.temper = Temper.of(name)
         self._crowds: dict[str, _Crowd] = {}
         self._rows: dict[int, int] = {}
         self._cameras_of: dict[int, tuple[str, ...]] = {}
@@ -150,7 +79,7 @@ class Space:
         """The portrait with these people left out of the cameras' means, where they are a large share of them."""
         for camera in portrait.cameras:
             crowd = self._crowds.get(camera)
-            if crowd and len(crowd.people) < FEW and not crowd.people.keys().isdisjoint(identities):
+            if crowd and len(crowd.people) < FEW_PEOPLE and not crowd.people.keys().isdisjoint(identities):
                 return self._centred(portrait.mean, portrait.reliability, portrait.cameras, identities)
         return portrait
 
@@ -159,24 +88,20 @@ class Space:
     ) -> Portrait:
         vector, leftover = mean, 0.0
         for camera, share in shares.items():
-            count = self._prior
+            count = self.temper.centring
             if crowd := self._crowds.get(camera):
                 total, count = crowd.rounded, count + len(crowd.people)
                 for identity in crowd.people.keys() & without:
                     total, count = total - crowd.people[identity], count - 1
                 vector = vector - total * (share / count)
-            leftover += share * LEFT / (count + 1)
+            leftover += share / (count + 1)
         unit = vector / max(math.sqrt(vector @ vector), 1e-12)
         return Portrait(self.name, mean, unit, reliability, shares, leftover)
 
     def likeness(self, a: Portrait, b: Portrait, commonness: float = 0) -> tuple[float, float]:
-        """Their cosine, and the log of how much more often one person looks so alike than two people do."""
+        """Their cosine, and the evidence that it gives for their being one person."""
         cosine = a.cosine(b)
-        z, expected = fisher(cosine), fisher(a.expected(b))
-        rarity = _softplus(
-            (z - self.strangers.upper_decile - commonness - SAME_VIEW * a.shared(b)) / self.tail + math.log(9)
-        )
-        return cosine, rarity - _softplus((expected - z) / SAME_SCALE) + math.log(self.tail / SAME_SCALE)
+        return cosine, log_ratio(a, b, cosine, self.strangers.upper_decile + commonness, self.temper.tail)
 
     def cosines(self, portrait: Portrait) -> Vector:
         """Roughly, with every row of the index."""
@@ -188,7 +113,7 @@ class Space:
         if len(sample) < 10:
             return 0.0
         decile = (float(sample[int(0.9 * len(sample))]) - portrait.leftover) / (1 - portrait.leftover)
-        return COMMON * len(sample) / (len(sample) + 20) * (fisher(decile) - self.strangers.upper_decile)
+        return 0.7 * len(sample) / (len(sample) + 20) * (fisher(decile) - self.strangers.upper_decile)
 
     def rows(self) -> tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]:
         """Each row's identity, and where and when it was last seen."""

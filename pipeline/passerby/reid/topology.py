@@ -22,13 +22,13 @@ SKEW_S = 2.0
 # Gaps fall into bins. The first holds people who were still in the other view.
 EDGES = [0.0, *(1.25**step * 2 - 1.5 for step in range(1, 34))]
 WIDTHS = np.array([10.0, *np.diff(EDGES), math.inf])
-HALF_LIFE_S = 30.0
+USUAL_WAIT_S = 30.0
 PRIOR_DEPARTURES = 20.0
 UNSEEN_ROUTES = 0.15
+"""The least share of the flat rate that is left to routes and waits never seen."""
+WAY_BACK = 0.5
 MEMORY = 2000.0
-NEW = 2.0
-BACK = 0.5
-QUICK = 1.0
+"""A camera's counts are halved at this many arrivals, so that a changed site is learned anew."""
 SOURCES = 24
 ENOUGH_TRIPS = 5.0
 FORGET_CAMERA_S = 30 * 86_400
@@ -46,7 +46,7 @@ class _Camera:
 
 def flat_rate(gap_s: Any) -> Any:
     """With nothing known, each doubling of the wait is as likely as the last."""
-    return 0.2 / (HALF_LIFE_S + np.maximum(gap_s, 0))
+    return 0.2 / (USUAL_WAIT_S + np.maximum(gap_s, 0))
 
 
 class Topology:
@@ -96,7 +96,7 @@ class Topology:
     def newcomer_rate(self, target: str, returning_rate: float) -> float:
         """How often strangers turn up, given how often those in the gallery should. So it grows with the gallery."""
         camera = self._cameras.get(target) or _Camera(0)
-        odds = (camera.arrivals - camera.returns + NEW) / (camera.returns + NEW)
+        odds = (camera.arrivals - camera.returns + 2) / (camera.returns + 2)
         return min(max(odds, 0.1), 3) * (returning_rate + self._background(target) * float(flat_rate(0)) / 4)
 
     def learn(self, target: str, time: float, trip: tuple[str, float, float] | None) -> None:
@@ -149,7 +149,7 @@ class Topology:
             yield Record("camera", name, _value(self._cameras[name]) if name in self._cameras else None)
 
     def _background(self, target: str) -> float:
-        arrivals = (1 + BACK) * self._cameras[target].arrivals if target in self._cameras else 0
+        arrivals = (1 + WAY_BACK) * self._cameras[target].arrivals if target in self._cameras else 0
         return max(PRIOR_DEPARTURES / (PRIOR_DEPARTURES + arrivals), UNSEEN_ROUTES) / max(len(self._cameras), 1)
 
     def _table(self, target: str) -> dict[str, NDArray[np.float64]]:
@@ -160,13 +160,13 @@ class Topology:
                 # The way back takes about as long, so its trips count too, for less.
                 there, back = camera.trips.get(source), other.trips.get(target)
                 if there or back:
-                    counts = np.add(there or 0, BACK * np.array(back or 0))
-                    departures = max(other.arrivals + BACK * camera.arrivals, counts.sum())
+                    counts = np.add(there or 0, WAY_BACK * np.array(back or 0))
+                    departures = max(other.arrivals + WAY_BACK * camera.arrivals, counts.sum())
                     smooth = np.convolve(counts, np.array([1, 2, 3, 2, 1]) / 9, "same")
                     table[source] = smooth / WIDTHS / (departures + PRIOR_DEPARTURES)
                     # Nobody has yet been that quick, which grows more telling with each trip.
                     too_quick = np.cumsum(smooth) < 0.02 * counts.sum()
-                    doubt = min(counts.sum() / (counts.sum() + QUICK), 0.97) * self._background(target)
+                    doubt = min(counts.sum() / (counts.sum() + 1), 0.97) * self._background(target)
                     table[source] -= too_quick * doubt * flat_rate(np.array([*EDGES, math.inf]))
             for source, link in self._declared.get(target, {}).items():
                 if link.overlap or link.max_travel or source not in table:
@@ -181,7 +181,7 @@ def _value(camera: _Camera) -> dict[str, Any]:
 
 def _declared_rates(link: Link) -> NDArray[np.float64]:
     quickest = -1 if link.overlap else max((link.min_travel or 0) - SKEW_S, 1e-3)
-    slowest = link.max_travel or (5 if link.overlap else 4 * quickest + 2 * HALF_LIFE_S)
+    slowest = link.max_travel or (5 if link.overlap else 4 * quickest + 2 * USUAL_WAIT_S)
     span = slice(bisect.bisect_left(EDGES, quickest), bisect.bisect_left(EDGES, slowest + SKEW_S) + 1)
     rates = np.zeros(len(WIDTHS))
     rates[span] = 0.3 / WIDTHS[span].sum()

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from passerby.pictures import Pixels
+from passerby.reid.likeness import NETWORK
 from passerby.settings.tracking import Device
 from passerby.stages.features import Embedder
 from passerby_workers.adapters.networks import Network, read_graph
@@ -21,4 +22,4 @@ def load_embedder(path: Path, device: Device = "cpu") -> Embedder:
         return network(np.asarray(cv2.resize(crop_bgr, network.size))).flatten()
 
     digest = hashlib.sha256(path.with_suffix(".bin").read_bytes()).hexdigest()
-    return Embedder(f"network-{digest[:12]}", embed)
+    return Embedder(f"{NETWORK}-{digest[:12]}", embed)
