@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.rig import DRAWN, Site, check_log, drawn_cameras
+from benchmarks.rig import DRAWN, Site, drawn_cameras, faults
 from passerby.boxes import overlaps
 from passerby.evaluation import site as generated
 from passerby_workers.cluster.spool import Spool
@@ -136,11 +136,7 @@ def run(folder: Path, cut_s: float) -> Report:
         "the log does not show the cut": hall[-4:] == ["passerby.camera.online", "passerby.camera.offline"] * 2,
         "a crossing is missing from the log": report.counts["logged"] == report.counts["crossings"],
     }
-    report.faults = [fault for fault, held in checks.items() if not held]
-    try:
-        check_log(events)
-    except AssertionError:
-        report.faults.append("the sequence has a gap, or a track did not start once and end once")
+    report.faults = faults(checks, events)
     return report
 
 
