@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Box = tuple[float, float, float, float]
 EndReason = Literal["left", "lost", "camera_lost", "interrupted"]
+FILE_ENDED = "the file ended"
 
 
 @dataclass(frozen=True, slots=True)

@@ -113,3 +113,11 @@ def test_a_site_that_cannot_start_says_why_in_one_line(tmp_path, text, named):
     assert result.returncode == 2
     assert named in result.stderr
     assert result.stderr.count("\n") == 1
+
+
+def test_a_file_that_holds_no_video_ends_the_run_with_its_cause(tmp_path):
+    (tmp_path / "notes.mp4").write_text("not a video")
+    (tmp_path / "site.yaml").write_text(NO_MODELS.replace("{}", "{door: {url: notes.mp4}}", 1))
+    run = passerby("run", tmp_path / "site.yaml")
+    assert run.returncode == 2
+    assert run.stderr.splitlines()[-1].startswith("passerby: camera door: ")

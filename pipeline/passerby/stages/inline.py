@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 
-from passerby.messages import CameraOffline, CameraOnline, Frame, Message, Sightings, Stage, Tick
+from passerby.messages import FILE_ENDED, CameraOffline, CameraOnline, Frame, Message, Sightings, Stage, Tick
 from passerby.stages.track import TrackStage
 
 TICK_S = 1.0
@@ -15,7 +15,7 @@ def _recording(camera: str, frames: Iterable[Frame]) -> Iterator[Frame | CameraO
     for frame in frames:
         time = frame.time
         yield frame
-    yield CameraOffline(camera, time, "the recording ended")
+    yield CameraOffline(camera, time, FILE_ENDED)
 
 
 def run_inline(

@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from passerby.errors import InputError
-from passerby.messages import CameraOffline, CameraOnline, Frame
+from passerby.messages import FILE_ENDED, CameraOffline, CameraOnline, Frame
 from passerby.pictures import Pixels, size_of
 from passerby.settings.places import Places
 from passerby.zones import Mask
@@ -113,7 +113,7 @@ class CameraReader:
             began, frames = time.monotonic(), self.counts["frames"]
             error = self._connect_once()
             self._go_offline(error)
-            if error is None:
+            if error is None or self.finished:
                 return
             spent_s = time.monotonic() - began
             if self.counts["frames"] > frames:
@@ -161,10 +161,11 @@ class CameraReader:
                 self._wake()
 
     def _go_offline(self, error: SourceError | None) -> None:
-        reason = "the file ended" if error is None else str(error)
+        reason = FILE_ENDED if error is None else str(error)
         with self._lock:
             self._newest, self._fresh = None, False
-            self.finished = error is None
+            # A file that is there but holds no video will not get better.
+            self.finished = error is None or (self._camera.address.kind == "file" and error.fault != "path")
             if isinstance(self.state, CameraOffline):
                 self.state = replace(self.state, reason=reason)
             else:

@@ -72,6 +72,8 @@ class Supervisor:
                 self._announce()
                 on_ready()
                 self._loop.run_until(lambda: self._stopping, seconds)
+                if self._watch.every_file_ended() and (cause := self._watch.unreadable_file()):
+                    raise InputError(cause)
         finally:
             self._shut_down()
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import psutil
 
+from passerby.messages import FILE_ENDED
 from passerby_workers.meters import AGES, Meters, Readings
 from passerby_workers.supervisor.child import RECENT_BEATS, Child
 from passerby_workers.supervisor.crew import Crew
@@ -46,6 +47,12 @@ class Watch:
     def every_file_ended(self) -> bool:
         known = self._ingested()
         return bool(known) and all(known.get(camera, {}).get("finished") for camera in self.cameras())
+
+    def unreadable_file(self) -> str | None:
+        for camera, known in self._ingested().items():
+            if known["finished"] and known["reason"] != FILE_ENDED:
+                return f"camera {camera}: {known['reason']}"
+        return None
 
     def readings(self) -> dict[str, Readings]:
         """By stage. What a worker said before it froze or died is left out, as it may no longer be true."""
