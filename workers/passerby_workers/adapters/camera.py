@@ -164,8 +164,8 @@ class CameraReader:
         reason = FILE_ENDED if error is None else str(error)
         with self._lock:
             self._newest, self._fresh = None, False
-            # A file that is there but holds no video will not get better.
-            self.finished = error is None or (self._camera.address.kind == "file" and error.fault != "path")
+            # A file that never gave a picture will not get better.
+            self.finished = error is None or (self._camera.address.kind == "file" and not self.counts["frames"])
             if isinstance(self.state, CameraOffline):
                 self.state = replace(self.state, reason=reason)
             else:
