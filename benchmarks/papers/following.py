@@ -88,7 +88,7 @@ def run(data: Path, plots: Path) -> Section:
     ]
     text = f"""## Tracking
 
-The papers' own videos are not named or not public, so these are five from the OTB benchmark. Each cell has the mean
+In place of the papers' own videos, these are five from the OTB benchmark. Each cell has the mean
 overlap in per cent and (the mean centre error in pixels). Times include decoding. The papers' trackers keep the first
 box's size, so none can overlap `car4` well, where the car shrinks. [The library page](library.md#scores) defines the
 detection rate and the trial ratio. Our default tracker's figures are with [the benchmarks](benchmarks/papers.md).

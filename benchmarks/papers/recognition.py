@@ -72,12 +72,12 @@ def _claims(results: Results) -> list[Claim]:
         *claims,
         claim(
             "More shots recognise better",
-            f"rank-1 rises by {min(rises):.1f} to {max(rises):.1f} points from one shot to the most",
+            f"rank-1 changes by {min(rises):+.1f} to {max(rises):+.1f} points from one shot to the most",
             [own == sorted(own) for own in series],
         ),
         claim(
             "Plain L1 loses no relevant accuracy on Brownian cells",
-            f"it loses {min(losses):.1f} to {max(losses):.1f} points to the geodesic; we allow {RELEVANT_LOSS}",
+            f"{-max(losses):+.1f} to {-min(losses):+.1f} points against the geodesic; we allow -{RELEVANT_LOSS}",
             [loss < RELEVANT_LOSS for loss in losses],
         ),
     ]

@@ -26,6 +26,7 @@ KEPT_DETECTIONS = 20
 MOST_SCANNED_PIXELS = 3_000_000
 RIDGE = 1e-3
 HIDDEN_ABOVE_USUAL = 2.0
+FEWEST_CLEAR = 0.5
 
 
 class ScannedModel:
@@ -89,7 +90,7 @@ class ScannedModel:
 
     @property
     def _seen(self) -> bool:
-        return bool(self._clear.mean() >= 0.5)
+        return bool(self._clear.mean() >= FEWEST_CLEAR)
 
     def _judge(self, distances: Floats) -> None:
         """The paper leaves its threshold open. Ours follows each block's usual distance, slowly while it is hidden."""
