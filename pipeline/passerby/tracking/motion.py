@@ -60,15 +60,10 @@ class Motion:
 
     def spread_at(self, time: float) -> tuple[float, float]:
         """The standard deviations of the centre, in sizes."""
-        t = time - self.time
-        entry = self._covariance.item
-        x = entry(X, X) + t * (
-            2 * entry(X, SPEED_X) + _WANDER[0] ** 2 + t * (entry(SPEED_X, SPEED_X) + t * _SWERVE[0] ** 2 / 3)
+        t, (x, y) = time - self.time, self._variances
+        return math.sqrt(x[0] + t * (x[1] + t * (x[2] + t * x[3]))), math.sqrt(
+            y[0] + t * (y[1] + t * (y[2] + t * y[3]))
         )
-        y = entry(Y, Y) + t * (
-            2 * entry(Y, SPEED_Y) + _WANDER[1] ** 2 + t * (entry(SPEED_Y, SPEED_Y) + t * _SWERVE[1] ** 2 / 3)
-        )
-        return math.sqrt(x), math.sqrt(y)
 
     def correct(self, time: float, box: Box, noise: float = 1) -> None:
         """Take in a whole box. `noise` is relative to that of a good detection."""
@@ -108,3 +103,9 @@ class Motion:
     def _measure_up(self) -> None:
         self._width, self._height = math.exp(self._state[WIDTH]), math.exp(self._state[HEIGHT])
         self.size = max(self._width, self._height)
+        # The centre's variances as cubics in the time ahead, which spares a step of the filter for each prediction.
+        entry = self._covariance.item
+        self._variances = [
+            (entry(at, at), 2 * entry(at, rate) + _WANDER[at] ** 2, entry(rate, rate), _SWERVE[at] ** 2 / 3)
+            for at, rate in ((X, SPEED_X), (Y, SPEED_Y))
+        ]

@@ -17,14 +17,14 @@ REACH = 2.5
 LEAST_CONFIDENCE, MOST_STRANGENESS = 0.22, 2.5
 NOISE = 1.0
 """A search's error relative to a detection's, before it is divided by the confidence."""
-STRIDE = 0.04
+STRIDE = 0.06
 """A steady track is searched for when it should have moved by this share of its size."""
 STEADY = 0.025
 """A search that ends within this share of the prediction confirms it."""
 STILL_S = 1.0
 
 # Factors on the pace at which doubt grows.
-STILL, LOST, MATURE = 0.25, 0.3, 0.4
+STILL, LOST, MATURE = 0.25, 0.3, 0.35
 CROWDED, UNSURE, FAINT, UNNAMED, YOUNG = 1.3, 1.4, 1.5, 2.0, 2.5
 
 

@@ -15,6 +15,8 @@ MARGIN = 0.12
 """A track explains motion this far around it, in heights."""
 PAUSE_S, LONGEST_PAUSE_S = 0.2, 3.0
 """A place that has been looked at is left alone for a time, which grows while it goes on stirring, as a tree does."""
+AFTER_LOOK_S = 0.15
+"""Every look costs much the same to set up, so motion waits this long after one."""
 BANDS = 8
 
 
@@ -26,7 +28,7 @@ class Stirs:
         """How tall people are in each horizontal band of the picture, as a share of its height."""
 
     def find(self, time: float, tracks: Sequence[Track], background: Background) -> list[Box]:
-        if background.moves < LEAST_CELLS or time - self._looked_at < 0.5 * PAUSE_S:
+        if background.moves < LEAST_CELLS or time - self._looked_at < AFTER_LOOK_S:
             return []
         if self._pause_s.shape != background.shape:
             self._paused_until, self._pause_s = np.full(background.shape, -math.inf), np.zeros(background.shape)

@@ -20,5 +20,6 @@ class _Rehearsal:
 
 def warm_kernels(settings: TrackingSettings) -> None:
     tracker = Tracker(_Rehearsal(), settings, Budget(1e9), "")
+    picture = np.random.default_rng(0).integers(0, 256, (96, 64), np.uint8)
     for step in range(4):
-        tracker.update(np.random.default_rng(step).integers(0, 256, (96, 64), np.uint8), float(step))
+        tracker.update(picture, float(step))

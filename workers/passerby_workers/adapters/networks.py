@@ -93,12 +93,15 @@ class Network:
             steps.output(0).tensor().set_element_type(openvino.Type.f32)
             compiled = _core().compile_model(steps.build(), target, _ONE_THREAD if target == "CPU" else {})
             self._request = compiled.create_infer_request()
+            self._input = self._request.get_input_tensor()
             self.output_shape = _trial_run(self, name)
         except RuntimeError as error:
             raise InputError(f"{name}: cannot run at {size[0]}x{size[1]} on {target} ({_last_line(error)})") from None
 
     def __call__(self, picture: Pixels) -> NDArray[np.float32]:
-        return self._request.infer(picture[None], share_outputs=True)[0]
+        self._input.shape = (1, *picture.shape)
+        self._input.data[0] = picture
+        return self._request.infer(share_outputs=True)[0]
 
 
 class OnnxNetwork:
