@@ -24,6 +24,7 @@ ABSORB_S = 2.0
 """Something that has not moved for this long, and that no track stands on, becomes part of the scene."""
 UNSETTLED = 0.02
 """With more than this share of the picture changing away from every track, the camera may have moved."""
+VACANT = 0.1
 SHAKEN_S = 1.5
 RELIT = 0.5
 """With more than this share unlike the scene, the light has changed."""
@@ -147,6 +148,11 @@ class Background:
             slice(top if top > 0 else 0, bottom if bottom > 0 else 0),
             slice(left if left > 0 else 0, right if right > 0 else 0),
         )
+
+    def is_vacant(self, box: Box) -> bool:
+        """Whether the box shows only the empty scene."""
+        mask = self.foreground[self.cells_of(box)]
+        return np.count_nonzero(mask) < VACANT * mask.size
 
     def foreground_in(self, box: Box, rows: int, columns: int) -> Floats:
         """The foreground mask under a box, resampled to a grid."""

@@ -46,7 +46,7 @@ class Track:
         """Its box meets no other."""
         self.steady = False
         """Its last search found it where it was expected."""
-        self.shown = True
+        self.shown, self._gone = True, False
 
     def found(self, time: float) -> None:
         self.box = self.seen_box = self.motion.box_at(time)
@@ -60,7 +60,9 @@ class Track:
         neutral = NEUTRAL if stands_out or self.evidence > CERTAIN - MISS - 0.01 else NEUTRAL_SCENERY
         self.evidence = min(self.evidence + score - neutral, CERTAIN)
 
-    def miss(self, time: float) -> None:
+    def miss(self, time: float, vacant: bool) -> None:
+        """`vacant`: its place looks like the empty scene, as it also does where someone has long stood still."""
+        self._gone = vacant and self.motion.speed > 0.1
         self.evidence -= MISS * (1 - self.hidden) * min((time - self._looked_at) / FRESH_LOOK_S, 1)
         self.misses, self.doubt, self._looked_at = self.misses + 1, 0, time
 
@@ -81,7 +83,7 @@ class Track:
         self.occluded = unseen_s > 0 and (self.misses > 0 or self.hidden > BEHIND)
         if not self.misses:
             self.shown = self.evidence >= 0 and unseen_s < LOST_S
-        elif self.twin or self.evidence < SOLID or self.hits < 3:
+        elif self.twin or self._gone or self.evidence < SOLID or self.hits < 3:
             self.shown = False
         else:
             self.shown = unseen_s < HIDDEN_S if self.hidden > BEHIND else unseen_s < VANISHED_S and inside > 0.9

@@ -31,6 +31,8 @@ START, START_INSIDE, LEARN = 0.42, 0.8, 0.3
 """The scores that a detection needs to start a track, to start one inside another, and to teach a model."""
 CROWDED_START = 0.3
 """The extra evidence that a track needs for a name while it lies mostly on another."""
+BLIND_S = 0.06
+"""A search over a long gap between frames is a guess, so each such time past two steps counts as a whole recheck."""
 CLEAR_MARGIN = 3.0
 
 
@@ -103,7 +105,8 @@ class Tracker:
                 track.move(*background.shift)
         find_covers(self.tracks)
         rest_s = 0 if background.shaken else self._preset.rest_s
-        rechecks = (time - self._examined_at) / self._preset.recheck_s
+        elapsed = time - self._examined_at
+        rechecks = elapsed / self._preset.recheck_s + max(elapsed - 2 * self._preset.step_s, 0) / BLIND_S
         for track in self.tracks:
             if self._settings.descriptor != "none" and pursue(track, yuv, time, rest_s):
                 self.counts["searches"] += 1
@@ -131,7 +134,7 @@ class Tracker:
             changes.detected.append(track)
         missed = set(look.sought).difference(changes.detected)
         for track in missed:
-            track.miss(time)
+            track.miss(time, background.is_vacant(track.box))
         self._name(changes.detected, changes)
         for at in spare:
             if scores[at] >= START and self._may_start(boxes[at], scores[at], background.size):
