@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgpack
 import numpy as np
+from numpy.typing import NDArray
 
 from passerby.messages import Event, Frame, Message, Record, Shot, Signature
 from passerby_workers.transport.sockets import Malformed, Part, unpack
@@ -103,6 +104,10 @@ def _row(build: Callable[..., Any], hints: Sequence[Any]) -> Reader:
     return lambda row, buffers: build(*[read(value, buffers) for read, value in zip(readers, _list(row), strict=True)])
 
 
+# Looked up whole, because what NDArray expands to differs between numpy releases.
+_ARRAYS = {NDArray[np.uint8]: np.uint8, NDArray[np.float32]: np.float32}
+
+
 def _reader(hint: Any) -> Reader:
     origin, arguments = get_origin(hint), get_args(hint)
     if hint is float:
@@ -121,8 +126,8 @@ def _reader(hint: Any) -> Reader:
         return lambda values, buffers: tuple([item(value, buffers) for value in _list(values)])
     if origin is tuple:
         return _row(lambda *values: values, arguments)
-    if origin is np.ndarray:
-        return _array(get_args(arguments[1])[0])
+    if hint in _ARRAYS:
+        return _array(_ARRAYS[hint])
     if isinstance(hint, type) and is_dataclass(hint):
         hints = get_type_hints(hint)
         return _row(hint, [hints[field.name] for field in fields(hint)])
