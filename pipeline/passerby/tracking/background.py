@@ -78,7 +78,7 @@ def _learn(
     shares = np.empty_like(noise)
     for cell in range(len(noise)):
         change, limit = _distance(now, before, cell), np.float32(FLOOR) + np.float32(2.5) * noise[cell]
-        still = np.float32(0) if change > limit else still_s[cell] + step
+        still = still_s[cell] + step if (change <= limit) & (foreground[cell] > 0) else np.float32(0)
         absorbed = np.float32(1) if still > np.float32(ABSORB_S) else np.float32(0.1) * rate
         shares[cell] = np.float32(free[cell]) * (absorbed if foreground[cell] else rate)
         noise[cell] += np.float32(free[cell]) * np.float32(0.5) * rate * (min(change, limit) - noise[cell])
@@ -152,7 +152,7 @@ class Background:
     def is_vacant(self, box: Box) -> bool:
         """Whether the box shows only the empty scene."""
         mask = self.foreground[self.cells_of(box)]
-        return np.count_nonzero(mask) < VACANT * mask.size
+        return bool(np.count_nonzero(mask) < VACANT * mask.size)
 
     def foreground_in(self, box: Box, rows: int, columns: int) -> Floats:
         """The foreground mask under a box, resampled to a grid."""

@@ -71,8 +71,10 @@ class Scheduler:
         due = [track for track in tracks if track.doubt >= JOIN and not fixed]
         least = SWEEP_HEIGHT * size[1] / everything.tiles[0].height
         small = [_around(track, time) for track in due if track.motion.size < least]
+        rooms = [self._stirs.room_for(stir, size) for stir in stirs if not fixed]
+        small += [room for room in rooms if room[3] - room[1] < 1.5 * least]
         if not (sweep or fixed):
-            needed = [_around(track, time) for track in due] + [self._stirs.room_for(stir, size) for stir in stirs]
+            needed = [_around(track, time) for track in due] + rooms
             welcome = [_around(track, time) for track in tracks if WELCOME <= track.doubt < JOIN]
             strips = mosaic.strips(needed, welcome, size, preset.strip_height)
             if _pixels(strips) < _pixels([everything]) + len(small) * preset.strip_height**2 * 0.6:

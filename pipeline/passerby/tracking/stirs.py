@@ -17,6 +17,8 @@ PAUSE_S, LONGEST_PAUSE_S = 0.2, 3.0
 """A place that has been looked at is left alone for a time, which grows while it goes on stirring, as a tree does."""
 AFTER_LOOK_S = 0.15
 """Every look costs much the same to set up, so motion waits this long after one."""
+MOST_AT_ONCE = 16
+"""Rain must not make one look endless. The tallest go first, and the rest when those are paused."""
 BANDS = 8
 
 
@@ -39,14 +41,15 @@ class Stirs:
         if np.count_nonzero(moving) < LEAST_CELLS:
             return []
         moving &= self._paused_until <= time
-        return background.blobs(moving, LEAST_CELLS)
+        blobs = background.blobs(moving, LEAST_CELLS)
+        return sorted(blobs, key=lambda blob: blob[1] - blob[3])[:MOST_AT_ONCE]
 
     def room_for(self, stir: Box, size: tuple[int, int]) -> Box:
         """A region that holds a person of this place's usual height, of whom `stir` may be any part."""
         left, top, right, bottom = stir
         band = _band((top + bottom) / 2 / size[1])
         known = [(abs(at - band), height) for at, height in enumerate(self._heights) if height]
-        height = max(min(known)[1] * size[1] if known else size[1] / 4, bottom - top)
+        height = max(min(known)[1] * size[1] if known else 1.4 * (bottom - top), bottom - top, size[1] / 24)
         across = max(0.7 * height - (right - left), 0) / 2 + MARGIN * height
         down = 0.75 * (height - (bottom - top)) + MARGIN * height
         return left - across, top - down, right + across, bottom + down

@@ -35,7 +35,7 @@ def test_overload_falls_on_the_crowded_camera_and_loses_nobody():
             spent[name] = detector.pixels
         return spent
 
-    free, cut = pixels(overloaded(0)), pixels(budget := overloaded(12))
+    free, cut = pixels(overloaded(0)), pixels(budget := overloaded(13))
     assert cut["crowded"] < 0.7 * free["crowded"] and cut["quiet"] > 0.75 * free["quiet"]
     budget.report(1.0)
     assert budget.served < 0.9
