@@ -59,7 +59,7 @@ class Server:
         # Connections inherit both. Without this one, a body waits 40 ms for its headers to be acknowledged.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         # The kernel would otherwise queue megabytes for a slow reader: wasted work, and a live view that lags.
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 65_536)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 131_072)
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         self.address = f"{'https' if web.tls else 'http'}://{name}:{self._socket.getsockname()[1]}"
         address_file(site.config.data_dir).write_text(self.address)
