@@ -1,6 +1,6 @@
 """A SIMULATED site: WARD's people walk through its three cameras, into the real features stage and matcher.
 
-python -m benchmarks.simulation DATA_DIR [--seeds N]
+python -m benchmarks.simulation DATA_DIR [--seeds N] [--first-seed N]
 """
 
 import argparse
@@ -82,12 +82,20 @@ def run(signatures: Signatures, cast: list[int], seed: int, only: range | None =
     return tally(visits, final_identities(output), only)
 
 
-def simulate(stage: FeaturesStage, crops: Crops, seeds: int, known: dict[bytes, Message]) -> dict[str, Counter[str]]:
+def simulate(stage: FeaturesStage, crops: Crops, seeds: range, known: dict[bytes, Message]) -> dict[str, Counter[str]]:
     """The ten who are dressed alike arrive one after another, amid the others. Only their own tracks are scored."""
-    totals: dict[str, Counter[str]] = {"everyone": Counter(), "ten dressed alike": Counter()}
-    for seed in range(seeds):
+    totals: dict[str, Counter[str]] = {
+        "everyone": Counter(),
+        "everyone, in grey": Counter(),
+        "ten dressed alike": Counter(),
+    }
+    grey = {
+        key: [cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)[..., None].repeat(3, 2) for crop in crops[key]] for key in crops
+    }
+    for seed in seeds:
         cast = np.random.default_rng(seed).permutation(len(crops) // 3).tolist()
         totals["everyone"] += run(described(stage, crops, known), cast, seed)
+        totals["everyone, in grey"] += run(described(stage, grey, known), cast, seed)
         alike = range(25, 25 + ALIKE)
         uniformed = dressed_alike(crops, [cast[place] for place in alike], donor=cast[-1])
         totals["ten dressed alike"] += run(described(stage, uniformed, known), cast[:-1], seed, alike)
@@ -98,13 +106,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=200, help="the defaults were chosen on lower ones")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     crops = read_ward(arguments.data / "people" / "ward")
     print(f"Simulation: {len(crops) // 3} people, 3 cameras, {arguments.seeds} cold starts")
     for name in ("default", "brownian"):
         stage = features_stage(FeatureSettings(signature=name))
-        for label, counts in simulate(stage, crops, arguments.seeds, {}).items():
+        for label, counts in simulate(
+            stage, crops, range(arguments.first_seed, arguments.first_seed + arguments.seeds), {}
+        ).items():
             print(f"{name:9} {label:18} {summary(counts)}")
 
 

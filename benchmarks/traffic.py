@@ -9,8 +9,10 @@ from operator import attrgetter
 import numpy as np
 
 from passerby.messages import Box, Message, Presence, Sighting, Tick, TrackEnded, TrackStarted
+from passerby.tracking.shots import PAUSES_S
 
-SHOTS_AT_S = (0.0, 0.5, 1.5, 4.0)
+SHOTS_AT_S = tuple(itertools.accumulate((0.4, *PAUSES_S)))
+"""When the shot chooser takes its shots of someone who walks in alone."""
 PRESENCE_S = 0.5
 
 
@@ -76,8 +78,7 @@ def messages(visits: Iterator[Visit], look: Look, seed: int = 0, settle_s: float
         while upcoming and upcoming.start <= now:
             visit, upcoming, last = upcoming, next(visits, None), max(last, upcoming.end)
             times = [time for after_s in SHOTS_AT_S if (time := visit.start + after_s) < visit.end]
-            # The first shot is taken at the picture's edge.
-            shots = [look(visit, time, 0.5 if time == visit.start else random.uniform(0.6, 1)) for time in times]
+            shots = [look(visit, time, random.uniform(0.7, 1)) for time in times]
             started = TrackStarted(visit.camera, visit.start, visit.track, visit.box(visit.start))
             ended = TrackEnded(visit.camera, visit.end, visit.track, visit.box(visit.end), "left")
             present.append((visit, [ended, *shots[::-1], started]))

@@ -17,6 +17,8 @@ STEADY = 0.85
 SAME_TAIL = 0.11
 SAME_VIEW = 0.2
 """How much more alike strangers look on one camera than on two."""
+NEAR_TWINS, FLATTEN = 7.0, 0.3
+"""About one pair in e^7 dresses nearly alike, so from that rarity on, more likeness says less."""
 STRANGERS_PRIOR, STRANGERS_MEMORY = 12.0, 1000.0
 
 
@@ -33,7 +35,7 @@ class Temper:
     @classmethod
     def of(cls, space: str) -> "Temper":
         spread, tail, centring = (0.13, 0.065, 6.0) if space.startswith(NETWORK) else (0.2, 0.085, 0.6)
-        return cls(1.5 * spread, tail, centring / 2) if space.endswith(GREY) else cls(spread, tail, centring)
+        return cls(1.5 * spread, 1.25 * tail, centring / 2) if space.endswith(GREY) else cls(spread, tail, centring)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,7 @@ def log_ratio(a: Portrait, b: Portrait, cosine: float, upper_decile: float, tail
     """The log of how much more often one person looks so alike than two do. It always rises with the cosine."""
     z = fisher(cosine)
     rarity = _softplus((z - upper_decile - SAME_VIEW * a.shared(b)) / tail + math.log(9))
+    rarity -= FLATTEN * max(rarity - NEAR_TWINS, 0)
     shortfall = _softplus((fisher(a.expected(b)) - z) / SAME_TAIL)
     return rarity - shortfall + math.log(tail / SAME_TAIL)
 

@@ -17,8 +17,8 @@ PATIENCE_S = 0.6
 """How long a new track's first shot waits for `GOOD` quality."""
 PAUSES_S = (0.6, 2.5, 10.0, 20.0)
 """Between one look at a track and the next, unless it crosses another."""
-SHORTEST_PAUSE_S, IN_CROWD_S = 0.3, 1.0
-CROSSING = 0.4
+SHORTEST_PAUSE_S, IN_CROWD_S = 0.3, 1.5
+CROSSING = 0.5
 SHOTS_PER_S, BURST = 3.0, 10.0
 """What one camera may spend beyond each track's first shot."""
 NOVEL = 9.0

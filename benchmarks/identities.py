@@ -1,0 +1,85 @@
+"""Identities across cameras on real footage, with the default settings, and what the Brownian part adds to a signature.
+
+python -m benchmarks.identities DATA_DIR
+"""
+
+import argparse
+import statistics
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+
+from passerby.evaluation.ranking import draw_splits, rank_people
+from passerby.messages import Event, Message, Signature
+from passerby.settings.identity import FeatureSettings
+from passerby.stages.features import BROWNIAN_WEIGHT, PART_LENGTH
+from passerby_workers.adapters.datasets import read_crop, read_people, score_scene
+from passerby_workers.analysis import Analysis, recorded_site
+from passerby_workers.features import features_stage
+from passerby_workers.reidentification import comparer
+
+SCENES = ("terrace", "terrace-relay")
+WEIGHTS = (0, BROWNIAN_WEIGHT, 0.5, 1)
+
+
+def measure(scene: Path) -> dict[str, float]:
+    """A track's delay runs from its start until an identity is first announced for it, and is endless if none is."""
+    analysis = Analysis(recorded_site(sorted(scene.glob("*.mp4"))))
+    handle, starts, delays, shots = analysis.match.handle, dict[str, float](), dict[str, float](), list[Message]()
+
+    def listen(message: Message) -> list[Message]:
+        output = handle(message)
+        shots.extend([message] * isinstance(message, Signature))
+        for event in (each for each in output if isinstance(each, Event) and "track" in each.data):
+            start = starts.setdefault(event.data["track"], event.time)
+            if event.identity:
+                delays.setdefault(event.data["track"], getattr(message, "time", start) - start)
+        return output
+
+    with TemporaryDirectory() as folder, patch.object(analysis.match, "handle", listen):
+        numbering = analysis.run(Path(folder))
+        final, announced = score_scene(scene, Path(folder)), score_scene(scene, Path(folder, "announced"))
+    return {
+        "IDF1": final["idf1"],
+        "as first announced": announced["idf1"],
+        "people": final["people"],
+        "identities": len(numbering.people),
+        "ids with undecided tracks'": final["ids"],
+        "median delay, s": round(statistics.median(delays.get(track, np.inf) for track in starts), 1),
+        "tracks": len(starts),
+        "embeddings": len(shots),
+        "detections": sum(tracker.counts["detections"] for tracker in analysis.trackers.values()),
+    }
+
+
+def brownian_share(folder: Path) -> dict[float, float]:
+    """Single-shot rank-1 at each weight of the Brownian part."""
+    crops, stage = read_people(folder), features_stage(FeatureSettings())
+    vectors = np.array([stage.describe(read_crop(path)) for path in crops.paths])
+    ranks = {}
+    for weight in WEIGHTS:
+        weighted = vectors.copy()
+        weighted[:, -PART_LENGTH:] *= weight / BROWNIAN_WEIGHT
+        weighted /= np.linalg.norm(weighted, axis=1, keepdims=True)
+        ranking = rank_people(draw_splits(crops.people, crops.cameras), comparer(list(weighted), crops, None, False))
+        ranks[weight] = float(ranking.cmc[0])
+    return ranks
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    for name in SCENES:
+        print(name, *(f"{label} {value}" for label, value in measure(data / "scenes" / name).items()), sep="\n  ")
+    for name in ("ilids", "ward"):
+        ranks = brownian_share(data / "people" / name)
+        print(
+            f"{name} rank-1 by Brownian weight:", *(f"{weight}: {rank:.1f}" for weight, rank in ranks.items()), sep="  "
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,23 @@
+"""Floors under the accuracy on real people. docs/benchmarks/identities.md has the figures themselves."""
+
+import numpy as np
+
+from benchmarks.identities import measure
+from benchmarks.simulation import described, read_ward, run
+from passerby.settings.identity import FeatureSettings
+from passerby_workers.features import features_stage
+
+
+def test_people_keep_their_identities_across_cameras_that_do_not_overlap(shared, models):
+    figures = measure(shared / "data/scenes/terrace-relay")
+    assert figures["IDF1"] >= 78
+    assert figures["identities"] <= 1.5 * figures["people"]
+    assert figures["median delay, s"] <= 2
+    assert figures["embeddings"] <= figures["detections"] / 2
+
+
+def test_the_simulated_site_links_hand_offs_from_a_cold_start(shared, models):
+    signatures = described(features_stage(FeatureSettings()), read_ward(shared / "data/people/ward"), {})
+    counts = run(signatures, np.arange(70).tolist(), seed=0)
+    assert counts["linked"] >= 0.85 * counts["handoffs"] > 20
+    assert counts["wrong"] <= 1
