@@ -13,7 +13,7 @@ from passerby.reid.topology import Topology
 CONTINUITY_S = 6.0
 """For how long the place where a track ended says something about the next."""
 TRIM_COST = 1.5
-JUST_BROKEN, AFTER_SLIDE, SAME_TRACK = 1.2, 1.5, 2.5
+JUST_BROKEN, AFTER_SLIDE, SAME_TRACK = 1.7, 1.5, 2.5
 
 
 @dataclass(frozen=True, slots=True)

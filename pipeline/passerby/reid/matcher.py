@@ -209,7 +209,7 @@ def _why_new(part: Part, ranking: Ranking) -> str | None:
         return None
     if best is None or best.total < UNLIKE:
         return "unlike"
-    waited = age_s >= PATIENCE_S or not part.open
+    waited = not part.open or (age_s >= PATIENCE_S and part.weight >= THRONG_WEIGHT + 0.2)
     return "unsure" if best.total < ACCEPT and waited and part.solid and part.weight >= UNSURE_WEIGHT else None
 
 
