@@ -1,4 +1,4 @@
-"""The matcher at scale, on SYNTHETIC signatures: accuracy, time and memory as the gallery grows, and 500 cameras.
+"""The matcher at scale, on SYNTHETIC signatures: accuracy, time and memory as the gallery grows.
 
 python -m benchmarks.gallery DATA_DIR [--visits N]
 
@@ -55,13 +55,12 @@ class Stretch:
     events: list[Event] = field(default_factory=list)
     decisions_s: list[float] = field(default_factory=list)
     cpu_s: float = 0
-    site_s: float = 0
     visits: int = 0
 
 
 def stretches(stage: MatchStage, messages: Iterator[Message], lengths: Iterator[int]) -> Iterator[Stretch]:
     """A decision is the handling of a signature or of a track's end."""
-    stretch, length, since = Stretch(), next(lengths), 0.0
+    stretch, length = Stretch(), next(lengths)
     for message in messages:
         began = time.thread_time()
         output = stage.handle(message)
@@ -72,7 +71,6 @@ def stretches(stage: MatchStage, messages: Iterator[Message], lengths: Iterator[
             stretch.decisions_s.append(spent_s)
         stretch.visits += isinstance(message, TrackEnded)
         if stretch.visits == length:
-            stretch.site_s, since = message.time - since, message.time
             yield stretch
             if not (length := next(lengths, 0)):
                 return
@@ -100,14 +98,6 @@ def growth(look: traffic.Look, visits: int) -> None:
         print(f"{'':15}{summary(tally(scored, identities))}", flush=True)
 
 
-def many_cameras(look: traffic.Look) -> None:
-    stage = MatchStage(MatchSettings(max_identities=GALLERY), 86_400)
-    messages = traffic.messages(traffic.walks(1, 20_000, 500, 20.0), look)
-    _, stretch = stretches(stage, messages, iter((20_000, 5000)))
-    rate, load = stretch.visits / stretch.site_s, stretch.cpu_s / stretch.site_s
-    print(f"500 cameras, {rate:.0f} visits a second: {load:.2f} of a core   {timing(stage, stretch)}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -117,7 +107,6 @@ def main() -> None:
     real = np.array([[features.describe(crop) for crop in views] for views in crops.values()])
     look = synthetic(real.reshape(-1, 3, *real.shape[1:]), features.recipe)
     growth(look, arguments.visits)
-    many_cameras(look)
 
 
 if __name__ == "__main__":

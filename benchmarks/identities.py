@@ -42,8 +42,8 @@ def measure(scene: Path) -> dict[str, float]:
         numbering = analysis.run(Path(folder))
         final, announced = score_scene(scene, Path(folder)), score_scene(scene, Path(folder, "announced"))
     return {
-        "IDF1": final["idf1"],
-        "as first announced": announced["idf1"],
+        "IDF1": round(final["idf1"], 1),
+        "as first announced": round(announced["idf1"], 1),
         "people": final["people"],
         "identities": len(numbering.people),
         "ids with undecided tracks'": final["ids"],

@@ -4,7 +4,8 @@ python -m benchmarks.simulation DATA_DIR [--seeds N] [--first-seed N]
 """
 
 import argparse
-from collections import Counter
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -82,13 +83,15 @@ def run(signatures: Signatures, cast: list[int], seed: int, only: range | None =
     return tally(visits, final_identities(output), only)
 
 
+def seen_together(seed: int, people: int, some: range) -> bool:
+    """Whether two of `some` ever share a view for three seconds. Nothing else can show that they are not one person."""
+    visits = [visit for visit in traffic.walks(seed, people, 3, ARRIVALS_PER_S) if visit.person in some]
+    return any(a.camera == b.camera and min(a.end, b.end) - b.start >= 3 for a, b in itertools.combinations(visits, 2))
+
+
 def simulate(stage: FeaturesStage, crops: Crops, seeds: range, known: dict[bytes, Message]) -> dict[str, Counter[str]]:
     """The ten who are dressed alike arrive one after another, amid the others. Only their own tracks are scored."""
-    totals: dict[str, Counter[str]] = {
-        "everyone": Counter(),
-        "everyone, in grey": Counter(),
-        "ten dressed alike": Counter(),
-    }
+    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
     grey = {
         key: [cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)[..., None].repeat(3, 2) for crop in crops[key]] for key in crops
     }
@@ -98,7 +101,8 @@ def simulate(stage: FeaturesStage, crops: Crops, seeds: range, known: dict[bytes
         totals["everyone, in grey"] += run(described(stage, grey, known), cast, seed)
         alike = range(25, 25 + ALIKE)
         uniformed = dressed_alike(crops, [cast[place] for place in alike], donor=cast[-1])
-        totals["ten dressed alike"] += run(described(stage, uniformed, known), cast[:-1], seed, alike)
+        label = "alike, seen together" if seen_together(seed, len(cast) - 1, alike) else "alike, never together"
+        totals[label] += run(described(stage, uniformed, known), cast[:-1], seed, alike)
     return totals
 
 
@@ -116,7 +120,7 @@ def main() -> None:
         for label, counts in simulate(
             stage, crops, range(arguments.first_seed, arguments.first_seed + arguments.seeds), {}
         ).items():
-            print(f"{name:9} {label:18} {summary(counts)}")
+            print(f"{name:9} {label:22} {summary(counts)}")
 
 
 if __name__ == "__main__":

@@ -209,8 +209,10 @@ def _why_new(part: Part, ranking: Ranking) -> str | None:
         return None
     if best is None or best.total < UNLIKE:
         return "unlike"
-    waited = not part.open or (age_s >= PATIENCE_S and part.weight >= THRONG_WEIGHT + 0.2)
-    return "unsure" if best.total < ACCEPT and waited and part.solid and part.weight >= UNSURE_WEIGHT else None
+    # A track that probably is someone known stays undecided, unless it has shown so much that it can stand alone.
+    waited = not part.open or age_s >= PATIENCE_S
+    enough = part.weight >= (UNSURE_WEIGHT if best.total < 0 and not part.open else THRONG_WEIGHT + 0.2)
+    return "unsure" if best.total < ACCEPT and waited and part.solid and enough else None
 
 
 def _has_rival(part: Part, ranking: Ranking) -> bool:

@@ -17,7 +17,7 @@ BROWNIAN_WEIGHT = 0.25
 ALONE_LENGTH, PART_LENGTH = 1024, 256
 """The Brownian signature is sketched down to this many floats, since each one is sent, held and stored."""
 THUMBNAIL_HEIGHT_PX = 128
-GREY_SPREAD = 1.0
+GREY_SPREAD = 0.5
 """A crop whose chroma varies by less than this many levels was taken without colour."""
 
 
