@@ -45,7 +45,7 @@ reading of the method on this data, which is not all the papers' own.
 | Std-dev | Section 4.4 averages 2T terms where there are T | the mean of the last 20 detections |
 | Std-dev | Equation 10 adds the time step to the innovation | the measurement noise, in the pipeline's own filter |
 | Std-dev | The 17 colour layers | x, y, and the five grey ones of each channel |
-| Std-dev | The window's size, the blocks and their threshold | about 32x32; 2x2; twice a block's usual distance |
+| Std-dev | The window's size, the blocks and their threshold | about 32x32; 2x2; three times a block's usual distance |
 | Std-dev | What counts as a detection | a centre within the 9x9 pixels around the true one |
 | Brownian | How far the scan reaches | one box size to each side |
 | Brownian | How MRCG's cells combine without their discriminants | the sum of 1 / distance |

@@ -25,7 +25,7 @@ from passerby.pictures import Pixels, planes_of, size_of, to_bgr
 KEPT_DETECTIONS = 20
 MOST_SCANNED_PIXELS = 3_000_000
 RIDGE = 1e-3
-HIDDEN_ABOVE_USUAL = 2.0
+HIDDEN_ABOVE_USUAL = 3.0
 FEWEST_CLEAR = 0.5
 
 

@@ -41,6 +41,7 @@ HIDDEN_BELOW, FOUND_ABOVE = 0.4, 0.55
 FREEZE_ABOVE = 1.5
 """Cells that differ from the mean by this many times what is usual are taken to be covered."""
 SHIFT_GAIN, GROWTH_GAIN, STRETCH_GAIN, SHAPE_MEMORY = 0.5, 0.2, 0.05, 0.005
+"""The share of each fitted change that is taken, and of the way back to the first shape, per frame."""
 
 Point = tuple[float, float]
 
@@ -73,9 +74,8 @@ class SignedModel:
         self._fine = self._fine_cells(yuv, self._last_seen)
         self._first_shape = self._size[0] / self._size[1]
         self._first_model = self._model
-        self._fine_weights = np.sqrt(np.outer(*(np.hanning(side + 4)[2:-2] for side in self._fine_grid))).astype(
-            np.float32
-        )
+        tapers = [np.hanning(side + 4)[2:-2].astype(np.float32) for side in self._fine_grid]
+        self._fine_weights = np.sqrt(np.outer(*tapers))
         self._usual = 0.0
         self._usual_costs: Floats | None = None
         self._frames_seen = self._frames_hidden = 0
@@ -83,9 +83,8 @@ class SignedModel:
     def search(self, yuv: Pixels, expected: Box) -> Match:
         peak = self._probe(yuv, centre_of(expected))
         if self._frames_hidden:
-            peak = max(
-                peak, *(self._probe(yuv, place) for place in self._roam(yuv, expected)), key=lambda p: p.strength
-            )
+            others = [self._probe(yuv, place) for place in self._roam(yuv, expected)]
+            peak = max(peak, *others, key=lambda each: each.strength)
         if self._frames_hidden or peak.cells_away > REACH - 1:
             peak = self._probe(yuv, peak.centre)
         self._usual = self._usual or peak.strength + 1e-6
@@ -96,7 +95,8 @@ class SignedModel:
             self._last_seen, self._frames_hidden = peak.centre, 0
             peak = peak._replace(centre=self._fit(yuv, peak.centre))
         else:
-            self._usual *= 0.997  # a target may change while it is hidden
+            # A target may change while it is hidden, but the bar must never sink to where the scenery passes it.
+            self._usual *= 0.997 if self._frames_hidden < 150 else 1
             self._frames_hidden += 1
         return Match(box_around(*peak.centre, *self._size), min(max(share, 0), 1), seen, peak.candidates)
 
@@ -135,17 +135,15 @@ class SignedModel:
 
     def _probe(self, yuv: Pixels, centre: Point) -> _Peak:
         self._light = self._light_at(yuv, centre)
-        costs = search.cost_map(
-            self._window(yuv, box_around(*centre, *self._size), REACH, REACH), self._model, self._even
-        )
+        window = self._window(yuv, box_around(*centre, *self._size), REACH, REACH)
+        costs = search.cost_map(window, self._model, self._even)
         mean, least = float(costs.mean()), float(costs.min())
         # The push adds a large constant to every cost, and the pull is a factor.
         across, down, cost, _ = search.lowest(costs + np.float32(mean - 2 * least), PULL)
         step, (width, height) = (self._size[0] / self._columns, self._size[1] / self._rows), size_of(yuv)
         found = min(max(centre[0] + across * step[0], 0), width), min(max(centre[1] + down * step[1], 0), height)
-        return _Peak(
-            2 * (mean - least) - cost, found, max(abs(across), abs(down)), partial(lattice, centre, step, costs)
-        )
+        below_mean = 2 * (mean - least) - cost
+        return _Peak(below_mean, found, max(abs(across), abs(down)), partial(lattice, centre, step, costs))
 
     def _roam(self, yuv: Pixels, expected: Box) -> list[Point]:
         """One place around where the target should be and one around where it was, spread evenly over the frames."""
