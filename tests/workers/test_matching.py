@@ -1,38 +1,15 @@
 import json
 import sqlite3
-import time
 
-import numpy as np
 import pytest
 
 from passerby.errors import InputError
-from passerby.messages import Passage, Presence, Sighting, Signature, TrackEnded, TrackStarted
+from passerby.messages import Passage
 from passerby_workers.config.load import load_config
 from passerby_workers.matching import Matching
 from support.command import passerby
 from support.log import check_log
-
-BOX = (0.4, 0.2, 0.5, 0.8)
-NOW = time.time() - 3600
-
-
-def picture_of(person):
-    return f"<picture of {person}>".encode() * 20
-
-
-def sighted(person, track, camera, start, ends=True):
-    """Four seconds in view, with a shot a second."""
-    look = np.random.default_rng(person).normal(size=128)
-    messages = [TrackStarted(camera, NOW + start, track, BOX)]
-    for second in range(5):
-        seen = NOW + start + second
-        vector = look + np.random.default_rng([person, start, second]).normal(0, 0.2, 128)
-        vector = (vector / np.linalg.norm(vector)).astype(np.float32)
-        messages += [
-            Presence(camera, seen, (Sighting(track, BOX, 1, False),)),
-            Signature(camera, seen, track, BOX, 1, "test", False, vector, picture_of(person)),
-        ]
-    return [*messages, TrackEnded(camera, seen, track, BOX, "left")] if ends else messages
+from support.passers import BOX, NOW, picture_of, sighted
 
 
 @pytest.fixture
