@@ -55,7 +55,7 @@ class PeopleFinder:
         return supervision.Detections(corners, confidence=confidence[best], class_id=np.zeros(len(best), int))
 
 
-def run(video: Path, model: Path, name: str, per_second: float | None) -> tuple[list[str], float]:
+def run(video: Path, model: Path, name: str, per_second: float) -> tuple[list[str], float]:
     """Between detections, each box goes on at the speed that it had between the last two."""
     with av.open(video) as container:
         stream = container.streams.video[0]
@@ -83,12 +83,15 @@ def run(video: Path, model: Path, name: str, per_second: float | None) -> tuple[
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for positional in ("video", "model", "rows"):
-        parser.add_argument(positional, type=Path)
-    parser.add_argument("tracker", choices=TRACKERS)
-    parser.add_argument("per_second", type=float, nargs="?", help="detections a second; every frame if left out")
+    parser.add_argument("videos", type=Path, nargs="+", help="rows go to OUT/<its position>/<its stem>.txt")
+    parser.add_argument("--model", type=Path, required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--tracker", choices=TRACKERS, required=True)
+    parser.add_argument("--per-second", type=float, default=0, help="detections a second; 0 is every frame")
     asked = parser.parse_args()
     cv2.setNumThreads(1)
-    lines, spent_s = run(asked.video, asked.model, asked.tracker, asked.per_second)
-    asked.rows.write_text("".join(f"{line}\n" for line in lines))
-    print(spent_s)
+    for position, path in enumerate(asked.videos):
+        lines, spent_s = run(path, asked.model, asked.tracker, asked.per_second)
+        (folder := asked.out / str(position)).mkdir()
+        (folder / f"{path.stem}.txt").write_text("".join(f"{line}\n" for line in lines))
+        print(spent_s)

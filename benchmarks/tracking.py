@@ -1,7 +1,7 @@
 """Accuracy against processor time, beside the peer: `python -m benchmarks.tracking DATA_DIR --peer PYTHON`.
 
 Ours is the whole of `analyze`, from decoding through re-identification to the result files. Start-up is left out on
-both sides. Runs take turns scene by scene, so that other load falls on all alike.
+both sides.
 """
 
 import os
@@ -10,6 +10,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import argparse
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass, field, replace
@@ -36,7 +37,10 @@ class Ours:
     settings: dict[str, Any] = field(default_factory=dict)
     looks: float = 1
 
-    def run(self, video: Path, out: Path, _: Path) -> float:
+    def run(self, videos: list[Path], out: Path, _: Path) -> list[float]:
+        return [self._analyze(video, out / str(at)) for at, video in enumerate(videos)]
+
+    def _analyze(self, video: Path, out: Path) -> float:
         config = recorded_site([video], Config.model_validate({"cameras": {}, **self.settings}))
         preset = PRESETS[config.tracking.preset]
         with patch.dict(PRESETS, {config.tracking.preset: replace(preset, recheck_s=preset.recheck_s / self.looks)}):
@@ -49,13 +53,13 @@ class Ours:
 @dataclass(frozen=True)
 class Peer:
     tracker: str
-    per_second: float | None = None
+    per_second: float = 0
 
-    def run(self, video: Path, out: Path, python: Path) -> float:
-        files = Path(__file__).with_name("peer.py"), video, model_path("yolox-nano"), out / f"{video.stem}.txt"
+    def run(self, videos: list[Path], out: Path, python: Path) -> list[float]:
         # -P keeps our benchmarks' names from hiding the peer's packages.
-        command = [python, "-P", *files, self.tracker, *([str(self.per_second)] if self.per_second else [])]
-        return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        command = [python, "-P", Path(__file__).with_name("peer.py"), *videos, "--model", model_path("yolox-nano")]
+        command += ["--out", out, "--tracker", self.tracker, "--per-second", str(self.per_second)]
+        return list(map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()))
 
 
 BASELINE = "botsort"
@@ -63,7 +67,7 @@ RUNS: dict[str, Ours | Peer] = {
     **{
         tracker + (f" {rate}/s" if rate else ""): Peer(tracker, rate)
         for tracker in (BASELINE, "bytetrack", "ocsort")
-        for rate in (None, 5, 2)
+        for rate in (0, 5, 2)
     },
     **{name: Ours({"tracking": {"preset": name}}) for name in PRESETS},
     "no search": Ours({"tracking": {"descriptor": "none"}}),
@@ -79,13 +83,13 @@ Results = dict[str, np.ndarray]
 
 def compare(scenes: list[Path], names: list[str], python: Path, repeats: int) -> Results:
     results = {name: np.full((len(scenes), 3), np.inf) for name in names}
-    for _ in range(repeats):
-        for at, scene in enumerate(scenes):
-            for name in names:
-                with tempfile.TemporaryDirectory() as out:
-                    spent_s = RUNS[name].run(video := video_of(scene), Path(out), python)
-                    score = score_scene(video.with_suffix(".txt"), Path(out))
+    videos = [video_of(scene) for scene in scenes]
+    for name in names * repeats:
+        with tempfile.TemporaryDirectory() as out:
+            for at, spent_s in enumerate(RUNS[name].run(videos, Path(out), python)):
+                score = score_scene(videos[at].with_suffix(".txt"), Path(out, str(at)))
                 results[name][at] = score["hota"], score["idf1"], min(spent_s, results[name][at, 2])
+        print(name, results[name].round(2).tolist(), file=sys.stderr, flush=True)
     return results
 
 
