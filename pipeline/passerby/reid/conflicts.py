@@ -39,9 +39,10 @@ def conflict(
 ) -> Conflict:
     trims, evictions, veto = [], list[Part](), None
     for a in ours:
+        bound = topology.has_declared(a.camera)
         for b in theirs:
             if a.camera != b.camera:
-                if topology.forbids(a.camera, b.camera, max(a.start, b.start) - min(a.last, b.last)):
+                if bound and topology.forbids(a.camera, b.camera, max(a.start, b.start) - min(a.last, b.last)):
                     return Conflict("travel", witnesses=(a, b))
             elif a.meets(b):
                 trim = _trim(*sorted((a, b), key=lambda part: part.looks_from))

@@ -75,6 +75,9 @@ class Topology:
             self._tables.clear()
             self._changed[camera] = None
 
+    def has_declared(self, camera: str) -> bool:
+        return camera in self._declared
+
     def forbids(self, a: str, b: str, gap_s: float) -> bool:
         """`gap_s` is below zero for as long as both cameras had someone in view."""
         link = self._declared.get(a, {}).get(b)

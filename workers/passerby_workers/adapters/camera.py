@@ -113,7 +113,7 @@ class CameraReader:
             began, frames = time.monotonic(), self.counts["frames"]
             error = self._connect_once()
             self._go_offline(error)
-            if error is None or self.finished:
+            if self.finished or error is None:
                 return
             spent_s = time.monotonic() - began
             if self.counts["frames"] > frames:
@@ -141,7 +141,7 @@ class CameraReader:
         except Exception as error:  # A dead thread would look like an empty room. The error's text may hold a password.
             where = "".join(traceback.format_tb(error.__traceback__))
             log.error("reading a camera failed", extra={"camera": self.name, "traceback": where})
-            return SourceError("unreadable", f"reading it raised {type(error).__name__}")
+            return SourceError("ours", f"reading it raised {type(error).__name__}")
         return None
 
     def _offer(self, picture: Picture | str) -> None:
@@ -165,7 +165,8 @@ class CameraReader:
         with self._lock:
             self._newest, self._fresh = None, False
             # A file that never gave a picture will not get better.
-            self.finished = error is None or (self._camera.address.kind == "file" and not self.counts["frames"])
+            empty_file = self._camera.address.kind == "file" and not self.counts["frames"]
+            self.finished = error is None or (empty_file and error.fault != "ours")
             if isinstance(self.state, CameraOffline):
                 self.state = replace(self.state, reason=reason)
             else:

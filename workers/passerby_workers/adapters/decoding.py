@@ -15,7 +15,9 @@ from passerby_workers.config.address import Address
 
 MOST_PIXELS = 8192 * 4352  # The largest picture that any level of H.264 or H.265 allows.
 
-Fault = Literal["password", "path", "refused", "timeout", "unreachable", "codec", "too_large", "ended", "unreadable"]
+Fault = Literal[
+    "password", "path", "refused", "timeout", "unreachable", "codec", "too_large", "ended", "unreadable", "ours"
+]
 
 
 class SourceError(InputError):

@@ -7,11 +7,10 @@ from typing import Annotated, Literal
 import typer
 
 from passerby.settings.tracking import DetectorSettings, PresetName
-from passerby_workers.analysis import Analysis, recorded_site
-from passerby_workers.analysis.render import render as render_video
 from passerby_workers.cli.moments import parse_moment
 from passerby_workers.cli.terminal import progress
 from passerby_workers.config.load import load_config
+from passerby_workers.memory import settle_memory
 
 app = typer.Typer(add_completion=False)
 
@@ -32,6 +31,10 @@ def analyze(
     ] = None,
 ) -> None:
     """Track recordings as the cameras of one site, all starting at once, as fast as possible."""
+    # The kernels and runtimes take a second to load, which --help should not wait for.
+    from passerby_workers.analysis import Analysis, recorded_site
+    from passerby_workers.analysis.render import render as render_video
+
     start_utc_s = parse_moment(start, "--start").timestamp() if start else 0
     site = recorded_site(videos, load_config(config, to_run=False) if config else None)
     chosen = {
@@ -43,6 +46,7 @@ def analyze(
         update={name: getattr(site, name).model_copy(update=values) for name, values in chosen.items() if values}
     )
     analysis = Analysis(site)
+    settle_memory()
     lengths = [video.frames or 0 for video in analysis.videos.values()]
     frames = sum(lengths) if all(lengths) else None
     began = time.monotonic()
