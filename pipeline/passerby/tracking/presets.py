@@ -24,9 +24,9 @@ class Preset:
 
 
 PRESETS: dict[PresetName, Preset] = {
-    "economy": Preset(0.19, rest_s=0.5, recheck_s=1.5, sweep_s=30, sweep_side=416, strip_height=96, pixels_per_s=3e5),
+    "economy": Preset(0.19, rest_s=0.8, recheck_s=2.4, sweep_s=30, sweep_side=416, strip_height=96, pixels_per_s=3e5),
     "balanced": Preset(
-        0.095, rest_s=0.3, recheck_s=0.75, sweep_s=16, sweep_side=416, strip_height=96, pixels_per_s=1.5e6
+        0.095, rest_s=0.5, recheck_s=1.2, sweep_s=30, sweep_side=416, strip_height=96, pixels_per_s=1.5e6
     ),
     "accurate": Preset(0.03, rest_s=0, recheck_s=0.15, sweep_s=2, sweep_side=544, strip_height=128, pixels_per_s=4e6),
 }
