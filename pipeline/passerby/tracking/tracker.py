@@ -25,7 +25,7 @@ from passerby.tracking.pursuit import find_covers, pace_of_doubt, pursue
 from passerby.tracking.schedule import Look, Lookout, Scheduler
 from passerby.tracking.track import CONFIRMED, Track
 
-IDLE_STEP_S = 0.28
+IDLE_STEP_S = 0.38
 """The time between examined frames while nobody is in view and nothing moves."""
 START, START_INSIDE, LEARN = 0.42, 0.8, 0.3
 """The scores that a detection needs to start a track, to start one inside another, and to teach a model."""
