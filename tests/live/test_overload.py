@@ -6,10 +6,10 @@ from support.sites import Site
 
 
 def test_under_overload_rates_fall_fairly_and_status_says_so(tmp_path, shared, models):
-    """Thirty frames a second from each of many cameras, one of them crowded, on one core."""
+    """Full-rate video from each of many cameras, one of them crowded, on one core."""
     quiet = {"url": str(shared / "data/scenes/caviar-corridor/cam.mpg"), "loop": True}
     cameras = {"crowded": {"url": str(shared / "data/scenes/mot16-09/cam.mp4"), "loop": True}}
-    cameras |= {f"corridor-{number}": quiet for number in range(15)}
+    cameras |= {f"corridor-{number}": quiet for number in range(35)}
     one_core = [program("taskset"), "--cpu-list", str(max(os.sched_getaffinity(0)))]
     config = {"cameras": cameras, "tracking": {"preset": "accurate"}, "features": {"signature": "brownian"}}
     with Site(tmp_path, config, launcher=one_core) as site:

@@ -79,7 +79,7 @@ def test_an_empty_scene_is_looked_at_once_and_most_frames_are_not_wanted():
 
 def test_a_swaying_tree_is_looked_at_ever_more_rarely():
     def sway(picture, time):
-        picture[20:60, 40:80] = 90 + 55 * (round(10 * time) % 2)
+        picture[20:60, 40:80] = 90 + 55 * (round(10 * time) // 3 % 2)
         return picture
 
     stage = track_stage(detector := ShadeDetector())

@@ -46,7 +46,9 @@ def test_a_wrong_password_or_a_strange_certificate_is_named(tmp_path, tls, caplo
     with lone_broker(tmp_path, tls, authorization={"user": "edge", "password": LOGIN["password"]}) as broker:
         right = {"servers": broker.url, "ca_file": tls / "ca.crt"} | LOGIN
         assert outcome(**right) == "fine"
-        assert "Authorization Violation" in outcome(**right | {"password": "marker-wrong"})
+        # The broker hangs up as it refuses, so one attempt may see only a broken pipe.
+        wrong = right | {"password": "marker-wrong"}
+        assert connect(lambda brokers: "Authorization Violation" in (brokers.trouble or ""), **wrong)
         assert "CERTIFICATE_VERIFY_FAILED" in outcome(**right | {"ca_file": None})
     assert not any("marker" in str(vars(record)) for record in caplog.records)
 
