@@ -214,6 +214,9 @@ class Supervisor:
         self._watch.refused_config = None
         if config == self.config:
             return False
+        # No stage refuses a change of cameras alone, so a rollback need not undo one that had no time to settle.
+        if self._last_good and self._last_good.model_copy(update={"cameras": self.config.cameras}) == self.config:
+            self._last_good = self.config
         self._apply(config)
         self._loop.meters.count("reloads", "applied")
         log.info("config reloaded", extra={"cameras": len(config.cameras)})
