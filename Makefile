@@ -1,22 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SYNC := $(BIN)/uv sync --quiet --frozen --inexact --python $(BIN)/python
 
 .PHONY: demo test lint
 
-demo: .venv/installed
+demo: .venv/runs
 	$(BIN)/passerby demo
 
-test: .venv/installed
+test: .venv/develops
 	$(BIN)/pytest $(PYTEST_ARGS)
 
-lint: .venv/installed
+lint: .venv/develops
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/installed: pyproject.toml uv.lock
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv sync --frozen --inexact --python $(BIN)/python
-	touch $@
+
+.venv/runs: pyproject.toml uv.lock | $(BIN)/uv
+	$(SYNC) --no-dev
+	@touch $@
+
+.venv/develops: pyproject.toml uv.lock | $(BIN)/uv
+	$(SYNC)
+	@touch $@ .venv/runs
