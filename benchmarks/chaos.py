@@ -163,11 +163,9 @@ def run(clips: list[Path], folder: Path, strikes: int, seed: int, settings: dict
 
     report, events = chaos.report, site.events()
     report.events = len(events)
-    opened = [event["subject"] for event in events if event["type"] == "passerby.identity.new"]
     checks = {
         "the last stop was not clean": status == 0,
         "what the subscriber heard is not the beginning of the log": heard == events[: len(heard)],
-        "an identity was opened twice": len(opened) == len(set(opened)),
         "a process was left behind": not any(map(is_alive, chaos.processes)),
         "a stage crashed by itself": not site.logged("crashed") and "Traceback" not in site.output(),
         "the camera password was printed": server.password not in site.output(),

@@ -70,7 +70,9 @@ class Edges:
         status = CameraStatus(online=True, size=(640, 360), fps=10, tracked_fps=10, frame_age_s=0.02, tracker="track-0")
         for edge, source in enumerate(self.sent):
             cameras = {f"camera-{edge * CAMERAS_PER_EDGE + number}": status for number in range(CAMERAS_PER_EDGE)}
-            hello = Hello(source=source, erased_until="", digest="", offset_s=0, waiting=0, cameras=cameras).packed()
+            hello = Hello(
+                source=source, launch=0, erased_until="", digest="", offset_s=0, waiting=0, cameras=cameras
+            ).packed()
             self.counts["bytes"] += len(hello)
             yield f"passerby.hello.edge-{edge}", hello
 

@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.rig import DRAWN, Site, drawn_cameras, faults
+from benchmarks.rig import DRAWN, Site, drawn_cameras, faults, lost_tracks
 from passerby.boxes import overlaps
 from passerby.evaluation import site as generated
 from passerby_workers.cluster.spool import Spool
@@ -134,6 +134,7 @@ def run(folder: Path, cut_s: float) -> Report:
         "a stage crashed": "Traceback" not in output,
         "a broker's password was printed": not any(password in output for password in PASSWORDS.values()),
         "the log does not show the cut": hall[-4:] == ["passerby.camera.online", "passerby.camera.offline"] * 2,
+        "a track never reached the log": not lost_tracks(events),
         "a crossing is missing from the log": report.counts["logged"] == report.counts["crossings"],
     }
     report.faults = faults(checks, events)
@@ -160,10 +161,11 @@ def _against_truth(hub: Site, origin: float, watched: tuple[float, float], cut: 
         if each.visible == 1
     }
     with Reader(hub.data_dir) as log:
-        # The stop cuts the last visits short of a signature.
-        visits = [visit for visit in log.visits() if _seconds(visit.start) < watched[1] - 3]
+        visits = list(log.visits())
     counts = Counter(crossings=len(crossings))
     counts["logged"] = len(crossings & {(visit.camera, people.get(visit.track)) for visit in visits})
+    # The stop cuts the last visits short of a signature.
+    visits = [visit for visit in visits if _seconds(visit.start) < watched[1] - 3]
     for visit in visits:
         if visit.camera == "hall" and cut[0] < _seconds(visit.start) < cut[1]:
             true = {other for other in visits if people.get(other.track) == people.get(visit.track)}

@@ -16,9 +16,9 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.cameras import RtspServer
 from support.footage import ffmpeg
 from support.log import check_log
-from support.sites import DRAWN, Site, drawn_cameras, is_alive, total
+from support.sites import DRAWN, Site, drawn_cameras, is_alive, lost_tracks, total
 
-__all__ = ["DRAWN", "RtspServer", "Site", "check_log", "drawn_cameras", "is_alive", "total"]
+__all__ = ["DRAWN", "RtspServer", "Site", "check_log", "drawn_cameras", "is_alive", "lost_tracks", "total"]
 
 FPS = 10
 CLIP_S = 60
@@ -95,5 +95,5 @@ def faults(checks: dict[str, bool], events: list[dict[str, Any]]) -> list[str]:
     try:
         check_log(events)
     except AssertionError:
-        found.append("the sequence has a gap, or a track did not start once and end once")
+        found.append("the sequence has a gap, a track did not start once and end once, or an identity began twice")
     return found

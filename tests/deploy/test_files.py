@@ -13,7 +13,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from passerby_workers.config.load import load_config
-from passerby_workers.plan import Host, cameras_of, check_host
+from passerby_workers.process.plan import Host, cameras_of, check_host
 from support.brokers import DEPLOY
 from support.needs import program
 

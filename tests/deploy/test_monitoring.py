@@ -3,7 +3,7 @@ import subprocess
 from contextlib import suppress
 
 from passerby_workers import control
-from passerby_workers.meters import SERIES
+from passerby_workers.process.meters import SERIES
 from support.brokers import DEPLOY
 from support.cameras import wait_for
 from support.command import PASSERBY

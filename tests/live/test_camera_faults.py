@@ -62,6 +62,8 @@ def test_a_dead_camera_never_looks_like_an_empty_room_and_leaks_no_password(tmp_
             shown = [refusal.value, site.status(), site.get("/metrics"), [process.cmdline() for process in site.tree()]]
             assert site.stop() == 0
     check_log(site.events())
+    stopped = {event["data"]["camera"] for event in site.events("camera.offline", reason="stopped")}
+    assert "yard" in stopped and "wrong" not in stopped
     stored = [path.read_bytes() for path in site.data_dir.rglob("*") if path.is_file()]
     assert PASSWORD not in str([shown, site.output(), stored])
     assert "Traceback" not in site.output()

@@ -14,7 +14,7 @@ import pytest
 
 from passerby.errors import InputError
 from passerby.messages import Signature, Tick, TrackEnded, TrackStarted
-from passerby_workers.store import Store
+from passerby_workers.store import Reader, Store
 from passerby_workers.transport.sightings import SightingsFeed
 from support.brokers import lone_broker
 from support.command import passerby
@@ -119,6 +119,15 @@ def test_rubbish_on_any_subject_is_counted_and_dropped(cluster):
     cluster.hub.wait_for(lambda: cluster.hub.metric("malformed_messages_total", stage="downlink") == 3)
     cluster.edge.wait_for(lambda: cluster.edge.metric("malformed_messages_total", stage="uplink") == 1)
     assert cluster.hub.metric("stage_restarts_total") == cluster.edge.metric("stage_restarts_total") == 0
+
+
+def test_a_second_edge_of_the_same_name_is_refused_and_adds_nothing(cluster, tmp_path):
+    twin = Site(tmp_path, cluster.edge.config, "--role", "edge", "--host", "edge-0")
+    result = passerby("run", twin.path, "--role", "edge", "--host", "edge-0")
+    assert (result.returncode, "already running as the edge edge-0" in result.stderr) == (2, True)
+    with Reader(cluster.hub.data_dir) as log:
+        assert len([source for source in log.cursors("link") if source.startswith("edge-0/")]) == 1
+    assert cluster.edge.status()["ready"]
 
 
 def test_an_erasure_during_a_cut_reaches_the_spool_before_it_is_sent(cluster):

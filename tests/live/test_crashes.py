@@ -10,7 +10,7 @@ from passerby_workers.events import utc_text
 from support.command import passerby
 from support.log import check_log
 from support.needs import missing
-from support.sites import DRAWN, Site, drawn_cameras
+from support.sites import DRAWN, Site, drawn_cameras, lost_tracks
 
 
 @pytest.fixture
@@ -39,11 +39,8 @@ def test_no_track_notices_the_loss_of_a_later_stage(site):
     started = site.metric("tracks_started_total")
     assert site.stop() == 0
     check_log(site.events())
-    # Each tracker numbers its tracks from 1, so one that was lost would leave a hole.
-    tracks = {event["data"]["track"] for event in site.events("track.started")}
-    for run, number in (track.split("-") for track in tracks):
-        assert number == "1" or f"{run}-{int(number) - 1}" in tracks
-    assert len(tracks) >= started > 0
+    assert len(site.events("track.started")) >= started > 0
+    assert not lost_tracks(site.events())
 
 
 def test_every_start_gets_an_end_whatever_dies(site):
@@ -69,8 +66,6 @@ def test_every_start_gets_an_end_whatever_dies(site):
     assert site.stop() == 0
     assert site.events()[: len(committed)] == committed
     check_log(site.events())
-    numbers = [event["subject"] for event in site.events("identity.new")]
-    assert len(numbers) == len(set(numbers))
 
 
 def test_a_full_disk_fails_the_health_check_and_loses_nothing(site):

@@ -95,6 +95,9 @@ def test_a_bad_edit_is_refused_and_the_running_config_stays(site):
 def test_a_change_that_a_stage_cannot_load_is_rolled_back(site):
     good, model = site.config, site.path.with_name("broken.onnx")
     model.write_text("not a network")
+    # This good edit has no time to settle before the bad one, and must outlive it.
+    site.config = good = good | {"tracking": {"preset": "economy"}}
+    site.reload()
     site.config = good | {"detector": {"model": model.name}}
     site.reload()
     assert "broken.onnx" in site.wait_for(lambda: site.status()["refused_config"], "the refusal")

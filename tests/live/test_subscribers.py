@@ -12,9 +12,11 @@ from passerby.errors import InputError
 from passerby_workers import subscribe
 from passerby_workers.client import Subscription
 from passerby_workers.config.sockets import Events
+from passerby_workers.store import Store
 from passerby_workers.transport.sockets import open_socket
 from support.cameras import free_port
 from support.feeding import WITHOUT_CAMERAS, feed_tracks
+from support.log import commit, visit
 from support.sites import Site
 
 
@@ -30,7 +32,8 @@ def take(events, count):
 
 def test_late_paused_and_resumed_subscribers_get_every_event_once_and_in_order(site):
     feed_tracks(site, 400)
-    with closing(subscribe(site.path)) as paused, closing(subscribe(site.status()["addresses"]["replay"])) as leaving:
+    replay = site.status()["addresses"]["replay"]
+    with closing(subscribe(replay)) as paused, closing(subscribe(site.path)) as leaving:
         early, before_leaving = take(paused, 3), take(leaving, 700)
         feed_tracks(site, 1500)
         assert early + take(paused, site.head() - 3) == site.events()
@@ -56,6 +59,27 @@ def test_a_plain_request_gets_the_next_events_or_an_empty_list(site):
         for after in site.head() - 3, site.head(), 2**64 - 1:
             socket.send(msgpack.packb({"after": after}))
             assert msgpack.unpackb(socket.recv()) == site.events(after=after)
+
+
+def test_a_sequence_goes_back_as_it_came_and_a_bad_request_is_answered(site):
+    feed_tracks(site, 1)
+    *_, before, last = site.events()
+    with open_socket(zmq.REQ) as socket:
+        socket.connect(site.status()["addresses"]["replay"])
+        for request, cause in (b'{"after": 0}', "not msgpack"), (msgpack.packb({"after": -1}), "after is not"):
+            socket.send(request)
+            assert cause in msgpack.unpackb(socket.recv())["error"]
+        for after in before["sequence"], float(before["sequence"]):
+            socket.send(msgpack.packb({"after": after}))
+            assert msgpack.unpackb(socket.recv()) == [last]
+
+
+def test_a_stopped_site_gives_what_its_log_holds(tmp_path):
+    (tmp_path / "site.yaml").write_text("cameras: {}")
+    with Store(tmp_path / "data") as store:
+        logged = commit(store, *visit("a", 1, 0, 1))
+    with closing(subscribe(tmp_path / "site.yaml", after=1)) as events:
+        assert take(events, 2) == logged[1:]
 
 
 def test_a_client_that_asks_and_never_reads_holds_nobody_up(site):

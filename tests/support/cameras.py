@@ -47,9 +47,10 @@ def _free_udp_pair():
 class RtspServer:
     """Reading needs USERNAME and `password`. Leaving the `with` block ends every process that it started."""
 
-    def __init__(self, folder, password=PASSWORD, udp=False):
+    def __init__(self, folder, password=PASSWORD, udp=False, tls=None):
         self.password = password
-        self.port = free_port()
+        self.port, self._encrypted_port = free_port(), free_port()
+        self._tls = tls
         self._folder = folder
         self._udp = udp
         self._process = None
@@ -65,6 +66,10 @@ class RtspServer:
 
     def url(self, name):
         return f"rtsp://127.0.0.1:{self.port}/{name}"
+
+    def encrypted_url(self, name):
+        """If the server was given `tls`, a folder with tls.crt and tls.key."""
+        return f"rtsps://127.0.0.1:{self._encrypted_port}/{name}"
 
     def camera(self, name, **settings):
         """The camera's entry in a config."""
@@ -130,7 +135,14 @@ class RtspServer:
         plain = re.fullmatch(r"[\w!$()*+.;<=>^@#&-]+", self.password, re.ASCII)
         hashed = "sha256:" + base64.b64encode(hashlib.sha256(self.password.encode()).digest()).decode()
         rtp = _free_udp_pair()
+        encryption = self._tls and {
+            "rtspEncryption": "optional",
+            "rtspsAddress": f"127.0.0.1:{self._encrypted_port}",
+            "rtspServerCert": str(self._tls / "tls.crt"),
+            "rtspServerKey": str(self._tls / "tls.key"),
+        }
         return {
+            **(encryption or {}),
             "logLevel": "warn",
             **dict.fromkeys(["api", "metrics", "pprof", "playback", "rtmp", "hls", "webrtc", "srt"], False),
             "readTimeout": "120s",

@@ -1,5 +1,6 @@
 """Misbehaviour on loopback that a real server will not supply: a lossy network, and HTTP cameras."""
 
+import base64
 import re
 import select
 import socket
@@ -7,6 +8,11 @@ import struct
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import cv2
+import numpy as np
+
+JPEG = cv2.imencode(".jpg", np.full((90, 160, 3), 255, np.uint8))[1].tobytes()
 
 
 class RtspRelay:
@@ -73,12 +79,12 @@ def restamped(packet, change):
 
 
 @contextmanager
-def http_server(answer):
-    """Serves GET with `answer(request)`, and gives its address."""
+def http_server(answer, tls=None):
+    """Serves GET with `answer(request)`, and gives its address. `tls` is a server's SSLContext."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            with suppress(ConnectionError):
+            with suppress(OSError):
                 answer(self)
 
         def begin(self, status, **headers):
@@ -91,8 +97,25 @@ def http_server(answer):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def mjpeg_camera(password, silent, released, tls=None):
+    def answer(request):
+        assert request.headers["Host"] == f"127.0.0.1:{request.server.server_port}"
+        if request.headers["Authorization"] != "Basic " + base64.b64encode(f"u:{password}".encode()).decode():
+            return request.begin(401, WWW_Authenticate='Basic realm="camera"', Content_Length=0)
+        request.begin(200, Content_Type="multipart/x-mixed-replace; boundary=edge")
+        while not released.wait(0.02):
+            if not silent.is_set():
+                part = b"--edge\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(JPEG), JPEG)
+                request.wfile.write(part)
+        return None
+
+    return http_server(answer, tls)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -14,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from passerby_workers import control
 from passerby_workers.store import Reader
+from passerby_workers.transport.addresses import Addresses
 from support.command import PASSERBY
 
 DRAWN = {"detector": {"model": "motion"}, "features": {"signature": "brownian"}}
@@ -73,6 +75,8 @@ class Site:
     def kill(self):
         if self.process is not None and self.process.poll() is None:
             self.stop(signal.SIGKILL)
+        # A killed site cannot remove its sockets, which lie outside a data folder with a long path.
+        shutil.rmtree(Addresses(self.data_dir).folder, ignore_errors=True)
 
     def tree(self):
         parent = psutil.Process(self.process.pid)
@@ -158,6 +162,13 @@ def total(samples, name, **labels):
     return sum(
         each.value for each in samples if each.name == f"passerby_{name}" and labels.items() <= each.labels.items()
     )
+
+
+def lost_tracks(events):
+    """Each tracker numbers its tracks from 1, so one that never reached the log leaves a hole."""
+    tracks = {event["data"]["track"] for event in events if event["type"] == "passerby.track.started"}
+    runs = (track.split("-") for track in tracks)
+    return {f"{run}-{earlier}" for run, number in runs for earlier in range(1, int(number))} - tracks
 
 
 def is_alive(process):

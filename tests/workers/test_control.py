@@ -5,7 +5,7 @@ import pytest
 
 from passerby.errors import InputError
 from passerby_workers import control
-from passerby_workers.loop import Loop
+from passerby_workers.process.loop import Loop
 from passerby_workers.transport.addresses import Addresses
 
 

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from os import PathLike
+from pathlib import Path
 from typing import Self
 
 import zmq
@@ -13,6 +15,7 @@ from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
 from passerby_workers.config.sockets import check_endpoint, check_key
 from passerby_workers.events import Body
+from passerby_workers.store import Reader
 from passerby_workers.transport.addresses import event_addresses
 from passerby_workers.transport.sockets import open_socket, pack, unpack
 
@@ -29,9 +32,10 @@ def subscribe(
 ) -> Iterator[Body]:
     """Yield every event after the given sequence, once and in order, for ever. It outlasts restarts of the site.
 
-    `site` is a config file or the address of the replay socket. To resume, pass the `sequence` of the last event that
-    you handled. Events that retention has removed appear as one `passerby.gap`. An address that is protected by CURVE
-    needs the site's public key and your own secret key.
+    `site` is a config file or the address of the replay socket. With a config, what the log holds comes even while the
+    site is stopped. To resume, pass the `sequence` of the last event that you handled. Events that retention has
+    removed appear as one `passerby.gap`. An address that is protected by CURVE needs the site's public key and your
+    own secret key.
     """
     return _forever(Subscription(site, after, server_key=server_key, secret_key=secret_key))
 
@@ -51,10 +55,12 @@ class Subscription:
         if not str(after).isdecimal() or int(after) >= 2**63:
             raise InputError(f"after must be a sequence number, not {after!r}")
         self.after = int(after)
+        self._data_dir: Path | None = None
         if isinstance(site, str) and "://" in site:
             self._address = site
         else:
             config = site if isinstance(site, Config) else load_config(str(site), to_run=False)
+            self._data_dir = config.data_dir
             self._address = event_addresses(config)["replay"].replace("//0.0.0.0:", "//127.0.0.1:")
             if config.events.secret_key and self._address.startswith("tcp"):
                 own = config.events.secret_key.get_secret_value()
@@ -88,6 +94,8 @@ class Subscription:
         """The next events, or none if there are none within the time."""
         deadline = time.monotonic() + timeout_s
         while True:
+            if not self._sockets and (events := self._read(self._from_disk())):
+                return events
             socket, monitor = self._sockets or self._connect()
             if self._asked is None:
                 socket.send(pack({"after": self.after, "wait": WAIT_S}))
@@ -103,6 +111,13 @@ class Subscription:
                 self.close()
             if time.monotonic() >= deadline:
                 return []
+
+    def _from_disk(self) -> list[Body]:
+        """Another user, or another host, cannot open the log, and has only the socket."""
+        if self._data_dir:
+            with suppress(InputError), Reader(self._data_dir) as log:
+                return log.events(self.after)
+        return []
 
     def _read(self, reply: list[Body] | dict[str, str]) -> list[Body]:
         self._asked = None

@@ -5,9 +5,7 @@ import numpy as np
 from passerby.settings.identity import FeatureSettings
 from passerby.settings.tracking import Device
 from passerby.stages.features import FeaturesStage
-from passerby_workers.adapters.models import model_path
-
-EMBEDDING_MODEL = "reid-0287"
+from passerby_workers.adapters.models import EMBEDDING_MODEL, model_path
 
 
 def features_stage(settings: FeatureSettings, device: Device = "cpu") -> FeaturesStage:

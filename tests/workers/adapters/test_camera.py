@@ -1,6 +1,5 @@
 """The live reader on files, generated cameras and HTTP. RTSP is in tests/live/test_bad_cameras.py."""
 
-import base64
 import threading
 import time
 
@@ -16,11 +15,10 @@ from passerby_workers.adapters.conversion import Converter
 from passerby_workers.config.cameras import Camera
 from support.cameras import PASSWORD, wait_for
 from support.footage import find_square, square_x, write_video
-from support.relays import http_server
+from support.relays import JPEG, http_server, mjpeg_camera
 from support.watching import watching
 
 TOP = [[[0, 0], [1, 0], [1, 0.5], [0, 0.5]]]
-JPEG = cv2.imencode(".jpg", np.full((90, 160, 3), 255, np.uint8))[1].tobytes()
 
 
 @pytest.fixture(scope="module")
@@ -101,20 +99,6 @@ def test_a_fault_of_our_own_is_an_outage_that_shows_no_secret(video, monkeypatch
         assert isinstance(watch.next_change(), CameraOnline)
     assert "KeyError" in offline.reason
     assert caplog.records and PASSWORD not in f"{offline} {[vars(record) for record in caplog.records]}"
-
-
-def mjpeg_camera(password, silent, released):
-    def answer(request):
-        if request.headers["Authorization"] != "Basic " + base64.b64encode(f"u:{password}".encode()).decode():
-            return request.begin(401, WWW_Authenticate='Basic realm="camera"', Content_Length=0)
-        request.begin(200, Content_Type="multipart/x-mixed-replace; boundary=edge")
-        while not released.wait(0.02):
-            if not silent.is_set():
-                part = b"--edge\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(JPEG), JPEG)
-                request.wfile.write(part)
-        return None
-
-    return http_server(answer)
 
 
 def test_http_mjpeg_with_an_awkward_password_stalls_and_returns():

@@ -8,7 +8,7 @@ from passerby.errors import InputError
 from passerby_workers.cluster import brokers as module
 from passerby_workers.cluster.brokers import Brokers
 from passerby_workers.config.cluster import Cluster
-from passerby_workers.meters import Meters
+from passerby_workers.process.meters import Meters
 from support.brokers import certify, lone_broker
 
 LOGIN = {"username": "edge", "password": "marker-7f3a"}
@@ -46,9 +46,8 @@ def test_a_wrong_password_or_a_strange_certificate_is_named(tmp_path, tls, caplo
     with lone_broker(tmp_path, tls, authorization={"user": "edge", "password": LOGIN["password"]}) as broker:
         right = {"servers": broker.url, "ca_file": tls / "ca.crt"} | LOGIN
         assert outcome(**right) == "fine"
-        # The broker hangs up as it refuses, so one attempt may see only a broken pipe.
-        wrong = right | {"password": "marker-wrong"}
-        assert connect(lambda brokers: "Authorization Violation" in (brokers.trouble or ""), **wrong)
+        for _ in range(5):
+            assert "Authorization Violation" in outcome(**right | {"password": "marker-wrong"})
         assert "CERTIFICATE_VERIFY_FAILED" in outcome(**right | {"ca_file": None})
     assert not any("marker" in str(vars(record)) for record in caplog.records)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from passerby.errors import InputError
 from passerby_workers.config.cluster import Cluster
 from passerby_workers.config.load import parse_config
-from passerby_workers.plan import Host, check_host, plan
+from passerby_workers.process.plan import Host, check_host, plan
 
 LOCAL = "nats://127.0.0.1"
 

@@ -32,6 +32,9 @@ def test_a_password_pasted_into_the_address_is_taken_as_it_is(password):
         ("rtsp://cam/live?channel=1&subtype=1", "rtsp://cam/live?channel=1&subtype=1"),
         ("http://cam/video.cgi?channel=1&user=a&pwd=MARKER&x=1", "http://cam/video.cgi?channel=1&..."),
         ("rtsp://cam/user=admin_password=MARKER_channel=1", "rtsp://cam/user..."),
+        ("rtsps://cam:7441/aB3dEfGh1jKlMnOp?enableSrtp", "rtsps://cam:7441/..."),
+        ("rtsp://cam/live/0b455d73-ba8a-41f8-95f1-2a791d3d9ffd/sub", "rtsp://cam/live/..."),
+        ("rtsp://cam/ISAPI/Streaming/h264Preview_01_sub", "rtsp://cam/ISAPI/Streaming/h264Preview_01_sub"),
         ("http://cam/v?MARKER", "http://cam/v?..."),
     ],
 )

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from passerby import messages as m
-from passerby_workers.heartbeat import Heartbeat, Orders
+from passerby_workers.process.heartbeat import Heartbeat, Orders
 from passerby_workers.transport import wire
 from passerby_workers.transport.reliable import Ack, Batch
 from passerby_workers.transport.sockets import Malformed, split_request

@@ -16,7 +16,7 @@ from passerby.pictures import Pixels, size_of
 from passerby.settings.places import Places
 from passerby.zones import Mask
 from passerby_workers.adapters.conversion import to_jpeg
-from passerby_workers.adapters.decoding import SourceError
+from passerby_workers.adapters.faults import SourceError
 from passerby_workers.adapters.sources import Picture, Source
 from passerby_workers.config.cameras import Camera, Decoding
 

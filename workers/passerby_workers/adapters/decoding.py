@@ -1,31 +1,19 @@
 """Opening a source with PyAV and decoding it. PyAV's errors quote the address, so none of them leaves this file."""
 
-import errno
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import av
 from av.codec.hwaccel import HWAccel
 
 from passerby.errors import InputError
 from passerby_workers.adapters.conversion import clockwise_turn
+from passerby_workers.adapters.faults import SourceError, connection_fault
 from passerby_workers.config.address import Address
 
 MOST_PIXELS = 8192 * 4352  # The largest picture that any level of H.264 or H.265 allows.
-
-Fault = Literal[
-    "password", "path", "refused", "timeout", "unreachable", "codec", "too_large", "ended", "unreadable", "ours"
-]
-
-
-class SourceError(InputError):
-    """Why a source gives no video. The message holds no address."""
-
-    def __init__(self, fault: Fault, message: str) -> None:
-        super().__init__(message)
-        self.fault = fault
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,8 +169,6 @@ class Decoder:
         if self._address.kind in ("file", "device"):
             unknown = isinstance(error, av.InvalidDataError | EOFError)
             return SourceError("unreadable", "it is not a video, or is damaged" if unknown else str(error.strerror))
-        if isinstance(error, TimeoutError):
-            return SourceError("timeout", "timed out: the camera does not answer")
         if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
             given = self._address.username is not None
             return SourceError("password", "wrong username or password" if given else "needs a username and password")
@@ -190,14 +176,9 @@ class Decoder:
             return SourceError("path", "wrong path: the camera has no stream there")
         if isinstance(error, av.HTTPServerError):
             return SourceError("refused", "the camera is busy or failing; it may have too many viewers")
-        if isinstance(error, ConnectionRefusedError):
-            return SourceError("refused", "connection refused: check the port, and that the stream is switched on")
-        if error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EIO):
-            tls = ", or does not speak TLS" if self._address.scheme.endswith("s") else ""
-            return SourceError("unreachable", f"the host cannot be found or reached{tls}")
-        if isinstance(error, ConnectionError | EOFError):
-            return SourceError("ended", "the camera closed the connection")
-        return SourceError("unreadable", f"the answer is not a video stream ({error.strerror})")
+        return connection_fault(error) or SourceError(
+            "unreadable", f"the answer is not a video stream ({error.strerror})"
+        )
 
 
 def _options(address: Address, transport: str) -> dict[str, str]:
@@ -208,6 +189,12 @@ def _options(address: Address, transport: str) -> dict[str, str]:
     options["http_proxy"] = ""  # Otherwise the environment's proxy would be handed the password and the pictures.
     if address.kind == "rtsp":
         options |= {"probesize": "32", "rtsp_transport": transport, "allowed_media_types": "video"}
+    if address.tunnel_to:
+        # Without FFmpeg's own TLS, a redirect cannot lead round the tunnel to a host that is not verified.
+        options["protocol_whitelist"] = "http,rtp,tcp"
+        options |= (
+            {"rtsp_transport": "tcp"} if address.kind == "rtsp" else {"headers": f"Host: {address.tunnel_to}\r\n"}
+        )
     return options
 
 

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from passerby.evaluation.site import CAMERAS, FPS, Site
 from passerby.pictures import Pixels
-from passerby_workers.adapters.decoding import SourceError
+from passerby_workers.adapters.faults import SourceError
 from passerby_workers.config.address import Address
 
 _site = cache(Site)

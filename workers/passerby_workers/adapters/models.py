@@ -9,6 +9,7 @@ import platformdirs
 
 from passerby.errors import InputError
 
+EMBEDDING_MODEL = "reid-0287"
 _ZOO = "https://storage.openvinotoolkit.org/repositories/open_model_zoo/2023.0/models_bin/1"
 
 
@@ -45,7 +46,7 @@ MODELS = {
             ),
         ),
     ),
-    "reid-0287": Model(
+    EMBEDDING_MODEL: Model(
         "embedding",
         _from_zoo(
             "person-reidentification-retail-0287",

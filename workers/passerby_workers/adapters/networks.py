@@ -1,10 +1,5 @@
 """Running a network on one thread, under OpenVINO or ONNX Runtime."""
 
-import os
-
-# Both runtimes send usage data unless told otherwise before they are imported.
-os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1")
-
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias

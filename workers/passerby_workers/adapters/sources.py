@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from threading import Event
@@ -11,10 +12,12 @@ import av
 
 from passerby.pictures import Pixels
 from passerby_workers.adapters.conversion import Converter
-from passerby_workers.adapters.decoding import Decoded, Decoder, Received, SourceError
+from passerby_workers.adapters.decoding import Decoded, Decoder, Received
 from passerby_workers.adapters.demo_camera import drawn_pictures
+from passerby_workers.adapters.faults import SourceError
 from passerby_workers.adapters.packet_loss import marking_losses
 from passerby_workers.adapters.timing import ArrivalTimes, Backlog
+from passerby_workers.adapters.tunnel import Tunnel
 from passerby_workers.adapters.video import timed_pictures
 from passerby_workers.config.cameras import Camera, Decoding
 
@@ -50,7 +53,10 @@ class Source:
                 yield Picture(time_s, False, draw)
         while not self._stopped.is_set():
             began = time.monotonic()
-            with Decoder(camera.address, self._decoding.device, camera.timeout, camera.transport) as decoder:
+            with (
+                Tunnel(camera) if camera.address.is_encrypted else nullcontext(camera.address) as address,
+                Decoder(address, self._decoding.device, camera.timeout, camera.transport) as decoder,
+            ):
                 self.received = decoder.received
                 # Some servers send nothing until a keyframe, so a silent one is reported but given a second wait.
                 if silence := decoder.overdue(began):

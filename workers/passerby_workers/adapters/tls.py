@@ -1,4 +1,4 @@
-"""TLS towards brokers."""
+"""Verified TLS from the files that a config names."""
 
 import ssl
 from pathlib import Path

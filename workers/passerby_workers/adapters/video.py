@@ -8,7 +8,8 @@ from pathlib import Path
 from passerby.errors import InputError
 from passerby.messages import Frame
 from passerby_workers.adapters.conversion import Converter, clockwise_turn
-from passerby_workers.adapters.decoding import Decoded, Decoder, SourceError
+from passerby_workers.adapters.decoding import Decoded, Decoder
+from passerby_workers.adapters.faults import SourceError
 from passerby_workers.config.address import Address, may_hold_login
 from passerby_workers.config.cameras import Decoding
 

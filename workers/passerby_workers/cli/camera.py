@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.cells import cell_len
 
 from passerby.errors import InputError
-from passerby_workers.cli.login_options import Password, Username, asked_password
+from passerby_workers.cli.login_options import Fingerprint, Password, Username, asked_password
 from passerby_workers.cli.terminal import ConfigFile
 from passerby_workers.config import edit
 from passerby_workers.config.load import load_config
@@ -40,6 +40,7 @@ def add(
     password_env: Annotated[
         str | None, typer.Option(metavar="NAME", help="Write ${NAME} in the file, in place of the password.")
     ] = None,
+    fingerprint: Fingerprint = None,
     transport: Annotated[Transport | None, typer.Option(case_sensitive=False, help="For RTSP; tcp by default.")] = None,
     rotate: Annotated[int | None, typer.Option(help="90, 180 or 270 degrees clockwise.")] = None,
 ) -> None:
@@ -49,10 +50,10 @@ def add(
             raise InputError("--password-env takes a variable's name, such as DOOR_PASSWORD, in place of --password")
         password = edit.Variable(f"${{{password_env}}}")
     password = asked_password(url, username, password)
-    camera = edit.camera_from_source(url, username=username, password=password)
-    settings = {"url": camera.url.get_secret_value(), "username": username, "password": password}
-    settings |= {"transport": transport and transport.value}
-    _apply(config, lambda: edit.add_camera(config, name, settings | {"rotate": rotate}), f"Added {name}")
+    camera = edit.camera_from_source(url, username=username, password=password, fingerprint=fingerprint)
+    settings: dict[str, Any] = {"url": camera.url.get_secret_value(), "username": username, "password": password}
+    settings |= {"fingerprint": camera.fingerprint, "transport": transport and transport.value, "rotate": rotate}
+    _apply(config, lambda: edit.add_camera(config, name, settings), f"Added {name}")
 
 
 @app.command()

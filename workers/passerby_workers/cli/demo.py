@@ -11,9 +11,7 @@ import typer
 from passerby.errors import InputError
 from passerby_workers.cli.run import Seconds, serve
 from passerby_workers.config.load import load_config
-from passerby_workers.logs import show_on_stderr
-from passerby_workers.plan import Host
-from passerby_workers.supervisor.site import Supervisor
+from passerby_workers.process.plan import Host
 
 app = typer.Typer(add_completion=False)
 
@@ -56,5 +54,5 @@ def demo(
                 path.write_text(CONFIG.format(seed=seed))
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
-        typer.echo(f"Starting three generated cameras from {path}. The first start compiles for a while.", err=True)
-        serve(Supervisor(path, partial(load_config, path), Host(), show_on_stderr), seconds, narrate=True)
+        typer.echo(f"Three generated cameras, from {path}", err=True)
+        serve(path, partial(load_config, path), Host(), seconds, narrate=True)

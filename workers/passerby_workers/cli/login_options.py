@@ -1,4 +1,4 @@
-"""The options with which a command takes a camera's login."""
+"""The options with which a command takes a camera's login, and the certificate that it may be sent to."""
 
 import sys
 from typing import Annotated
@@ -11,6 +11,10 @@ Password = Annotated[
     typer.Option(
         help="As it is, not URL-encoded. Leave it out to be asked, which keeps it out of the shell's history."
     ),
+]
+Fingerprint = Annotated[
+    str | None,
+    typer.Option(metavar="SHA256", help="For rtsps and https: trust this certificate. A refusal names it."),
 ]
 
 

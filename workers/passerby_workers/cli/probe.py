@@ -2,23 +2,26 @@
 
 import json
 import statistics
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
 
 import typer
 
 from passerby.errors import InputError
-from passerby_workers.adapters.decoding import SourceError
-from passerby_workers.adapters.probe import Report, probe
-from passerby_workers.cli.login_options import Password, Username, asked_password
+from passerby_workers.adapters.faults import SourceError
+from passerby_workers.cli.login_options import Fingerprint, Password, Username, asked_password
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.edit import camera_from_source
 from passerby_workers.config.load import load_config, names_a_config
 from passerby_workers.config.mistakes import suggestion
 from passerby_workers.config.model import Config
+
+if TYPE_CHECKING:
+    from passerby_workers.adapters.probe import Report
 
 app = typer.Typer(add_completion=False)
 
@@ -29,18 +32,24 @@ def main(
     camera: Annotated[list[str] | None, typer.Option(help="Of a config, only this camera. May be repeated.")] = None,
     username: Username = None,
     password: Password = None,
+    fingerprint: Fingerprint = None,
     seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to watch.")] = 3,
     snapshot: Annotated[Path | None, typer.Option(help="Save a JPEG here; for a config, a folder of them.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line for each camera.")] = False,
 ) -> None:
     """Connect to a camera and say what it sends, or why it fails. Exits 2 if any camera fails."""
+    from passerby_workers.adapters.probe import Report, probe  # FFmpeg would slow --help down
+
     config = load_config(target) if names_a_config(target) else None
     if config:
-        if username or password:
-            raise InputError("a config holds its cameras' logins, so --username and --password do not apply")
+        if username or password or fingerprint:
+            raise InputError(
+                "a config holds its cameras' logins, so --username, --password and --fingerprint do not apply"
+            )
         cameras = _chosen(config, camera)
     else:
-        only = camera_from_source(target, username=username, password=asked_password(target, username, password))
+        password = asked_password(target, username, password)
+        only = camera_from_source(target, username=username, password=password, fingerprint=fingerprint)
         cameras = {str(only.address): only}
 
     def attempt(each: Camera) -> Report | SourceError:
@@ -49,6 +58,8 @@ def main(
         except SourceError as error:
             return error
 
+    if sys.stderr.isatty():
+        typer.echo(f"Watching for {seconds:g} s, from the first keyframe.", err=True)
     failures = []
     with ThreadPoolExecutor(4) as pool:
         for name, result in zip(cameras, pool.map(attempt, cameras.values()), strict=True):
@@ -83,13 +94,13 @@ def _save(jpeg: bytes, path: Path) -> None:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def _fields(result: Report | SourceError) -> dict[str, Any]:
+def _fields(result: "Report | SourceError") -> dict[str, Any]:
     if isinstance(result, SourceError):
         return {"fault": result.fault, "reason": str(result)}
     return {key: value for key, value in asdict(result).items() if key != "jpeg"}
 
 
-def _lines(report: Report) -> list[str]:
+def _lines(report: "Report") -> list[str]:
     claim = report.claimed_rate
     claimed = f" (it claims {claim:.3g})" if claim and abs(claim - report.rate) > 0.1 * claim else ""
     if report.person_heights is None:

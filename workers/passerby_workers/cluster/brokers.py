@@ -17,7 +17,7 @@ from nats.errors import NoServersError
 from passerby_workers.adapters.tls import client_context
 from passerby_workers.cluster.protocol import subject
 from passerby_workers.config.cluster import Cluster
-from passerby_workers.meters import Meters
+from passerby_workers.process.meters import Meters
 from passerby_workers.transport.sockets import Malformed
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ RETRY_S = 0.5
 # Longer than the election of a new leader.
 GIVE_UP_S = 15
 PING_S = 2
+UNEXPLAINED_HANG_UPS = 5
 
 
 class Brokers:
@@ -39,6 +40,7 @@ class Brokers:
         self._cluster, self._host, self._meters = cluster, host, meters
         self._tls = client_context("cluster", cluster.ca_file, cluster.certificate, cluster.key)
         self._server = ""
+        self._hang_ups = 0
 
     async def stay_connected(self, session: Callable[[], Awaitable[object]]) -> None:
         """Runs `session` on each new `client`. It returns when the connection has ended."""
@@ -49,7 +51,7 @@ class Brokers:
             self.client = Client()
             try:
                 await self._connect()
-                self.trouble = None
+                self.trouble, self._hang_ups = None, 0
                 log.info("connected to a broker", extra={"broker": self._server})
                 await session()
                 await self._note(self.client.last_error or ConnectionError("the connection ended"))
@@ -115,6 +117,11 @@ class Brokers:
             await asyncio.wait_for(self.client.close(), RETRY_S)
 
     async def _note(self, error: Exception) -> None:
+        # A broker hangs up as it refuses a login, which can overtake its reason. The next attempt gets that.
+        hung_up = self.trouble is not None and isinstance(error, BrokenPipeError | ConnectionResetError)
+        self._hang_ups = self._hang_ups + 1 if hung_up else 0
+        if 0 < self._hang_ups <= UNEXPLAINED_HANG_UPS:
+            return
         trouble = f"{self._server}: {getattr(error, 'description', None) or str(error) or 'no answer'}"
         if trouble != self.trouble:
             log.warning("trouble with a broker", extra={"cause": trouble})

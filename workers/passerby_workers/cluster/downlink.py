@@ -14,6 +14,7 @@ from passerby_workers.cluster.brokers import TROUBLE, Brokers
 from passerby_workers.cluster.handover import Handover
 from passerby_workers.cluster.protocol import (
     HUB,
+    NAME_HELD_S,
     Hello,
     Picture,
     PictureRequest,
@@ -25,11 +26,11 @@ from passerby_workers.cluster.protocol import (
 )
 from passerby_workers.cluster.stream import StreamReader, stream_config
 from passerby_workers.config.cluster import MOST_EDGES, Cluster
+from passerby_workers.process.worker import Worker
 from passerby_workers.store import Reader
 from passerby_workers.transport import wire
 from passerby_workers.transport.reliable import Ack, Batch
 from passerby_workers.transport.sockets import Malformed
-from passerby_workers.worker import Worker
 
 # Parcels wait this long for company, which saves requests here and commits at the matcher.
 GATHER_S = 0.05
@@ -94,6 +95,11 @@ class Downlink:
         edge, hello = host_of(message.subject), Hello.read(message.data)
         if hello.source.partition("/")[0] != edge or not (edge in self.hellos or len(self.hellos) < 2 * MOST_EDGES):
             raise Malformed("a hello in another edge's name, or from too many edges")
+        heard, holder = self.hellos.get(edge, (0.0, hello))
+        if holder.launch != hello.launch and time.monotonic() - heard < NAME_HELD_S:
+            refusal = Welcome(time=self._worker.clock.now(), name_taken=True)
+            await self.brokers.client.publish(message.reply, refusal.packed())
+            return
         self.hellos = self.hellos | {edge: (time.monotonic(), hello)}
         ack = self.handover.acks.get(hello.source) or Ack(hello.source, 0)
         erased = dict(self._log.erased_since(hello.erased_until))

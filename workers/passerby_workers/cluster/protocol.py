@@ -24,6 +24,8 @@ HUB = "_hub"
 PLACES = set(Places.model_fields)
 HELLO_S = 1.0
 OUT_OF_REACH_S = 10.0
+NAME_HELD_S = 4.0
+"""An edge's name passes to another launch only after this much silence."""
 STREAM_SHARE = 0.25
 """Of a signature's retention, the part that it may spend in the stream. The rest is the spool's."""
 
@@ -95,9 +97,10 @@ class CameraStatus(_Note):
 
 
 class Hello(_Note):
-    """From each edge, every second."""
+    """From each edge, every second. `launch` tells apart two hosts of one name, even with copies of one spool."""
 
     source: str
+    launch: float
     erased_until: str
     digest: str
     offset_s: float | None
@@ -109,9 +112,10 @@ class Welcome(_Note):
     """The hub's answer. `cursor` and `failed` are an Ack's, and `erased` gives each track's time of erasure."""
 
     time: float
-    cursor: int
-    failed: int | None
-    erased: dict[str, str]
+    cursor: int = 0
+    failed: int | None = None
+    erased: dict[str, str] = {}
+    name_taken: bool = False
 
 
 class PictureRequest(_Note):

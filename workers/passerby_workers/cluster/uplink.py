@@ -19,6 +19,7 @@ from passerby_workers.cluster.brokers import PATIENCE_S, Brokers
 from passerby_workers.cluster.offset import ClockOffset
 from passerby_workers.cluster.protocol import (
     HELLO_S,
+    NAME_HELD_S,
     OUT_OF_REACH_S,
     Hello,
     Picture,
@@ -31,10 +32,10 @@ from passerby_workers.cluster.protocol import (
 )
 from passerby_workers.cluster.spool import PARCEL_BYTES, PARCEL_MESSAGES, Spool
 from passerby_workers.config.cluster import Cluster
+from passerby_workers.process.worker import Worker
 from passerby_workers.transport import wire
 from passerby_workers.transport.reliable import Batch
 from passerby_workers.transport.sightings import SightingsFeed
-from passerby_workers.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ class Uplink:
         self._attempt = secrets.randbits(48)
         self._send_from = 0.0
         """On a new connection the hub has a while to speak first, so that nothing leaves which it has since erased."""
+        self._refusals = 0
         self._watched: dict[str, float] = {}
         self._feed: SightingsFeed | None = None
 
@@ -71,6 +73,7 @@ class Uplink:
         worker, spool = self._worker, self._spool
         hello = Hello(
             source=self._source,
+            launch=worker.clock.anchor,
             erased_until=spool.erased_until,
             digest=digest(config := worker.config, config.cameras.keys() & worker.cameras),
             offset_s=self.offset.seconds,
@@ -83,6 +86,10 @@ class Uplink:
         except (NoRespondersError, NoAnswer):
             return
         welcome = Welcome.read(answer.data)
+        if welcome.name_taken:
+            await self._stand_back()
+            return
+        self._refusals = 0
         self.offset.observe(asked, welcome.time, worker.clock.now())
         self.hub_heard = time.monotonic()
         worker.meters.count("bridge_bytes", "status", len(hello))
@@ -95,6 +102,14 @@ class Uplink:
             self._attempt, self.next = self._attempt + 1, welcome.cursor + 1
             worker.meters.count("link_resends")
             log.warning("the stream lacks some messages, so they are sent again from the spool")
+
+    async def _stand_back(self) -> None:
+        """The name may be held by this host's own last launch, which soon lapses. A twin would double every event."""
+        self._send_from = time.monotonic() + OUT_OF_REACH_S
+        self._refusals += 1
+        if self._refusals * HELLO_S > 2 * NAME_HELD_S:
+            cause = f"another host is already running as the edge {self._worker.host.name}: give each its own --host"
+            await self._ask("supervisor", {"do": "give up", "cause": cause})
 
     async def _send(self) -> None:
         """One parcel at a time, which is what keeps their order through a change of leader."""

@@ -13,6 +13,8 @@ _HOST = re.compile(r"(?:\[[0-9A-Fa-f:.]+(?:%\w+)?\]|[\w.-]+)(?::(\d{1,5}))?")
 _ENCODED = re.compile(r"(?:[\w.~!$&'()*+,;=:-]|%[0-9A-Fa-f]{2})*", re.ASCII)
 # Cameras take passwords as parameters under many names, in the query or the path. Only these are known to be harmless.
 _SHOWN = re.compile(r"[^=?#]*(?:\?(?:(?:channel|subtype|stream|profile|camera|resolution|fps)=\w*(?:&|$))*)?", re.I)
+# Some have no login, and a random key in the path instead.
+_KEY = re.compile(r"(?<=/)[^/]*(?:[A-Za-z0-9]{16}|[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3})")
 _MOST_LOGIN_BYTES = 127  # FFmpeg's RTSP client silently cuts a longer one.
 
 
@@ -26,12 +28,19 @@ class Address:
     host: str = ""
     username: str | None = None
     password: str | None = None
+    tunnel_to: str = ""
+    """The camera's own host, where `host` is the near end of a tunnel."""
 
     def __repr__(self) -> str:
         if not self.scheme:
             return self.location
         shown = match[0] if (match := _SHOWN.match(self.location)) else ""
+        shown = _KEY.split(shown)[0]
         return f"{self.scheme}://{self.host}{shown}{'' if shown == self.location else '...'}"
+
+    @property
+    def is_encrypted(self) -> bool:
+        return self.scheme in ("rtsps", "https")
 
     @property
     def login(self) -> str:

@@ -1,5 +1,7 @@
 """Cameras, and how their video is decoded."""
 
+import re
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
@@ -20,6 +22,14 @@ def check_name(name: str) -> str:
     return name
 
 
+def _check_fingerprint(text: str) -> str:
+    """As browsers and openssl print it, too."""
+    digits = re.sub(r"^sha-?256( fingerprint)?=?|[:\s]", "", text.strip().lower())
+    if not re.fullmatch(r"[0-9a-f]{64}", digits):
+        raise ValueError("should be the 64 hexadecimal digits of a certificate's SHA-256, as `passerby probe` gives")
+    return digits
+
+
 CameraName = Annotated[str, AfterValidator(check_name)]
 
 
@@ -29,6 +39,10 @@ class Camera(Places):
     username: str | None = None
     password: SecretStr | None = None
     """As it is, not URL-encoded. `${NAME}` takes it from the environment."""
+    fingerprint: Annotated[str, AfterValidator(_check_fingerprint)] | None = None
+    """For rtsps and https: trust the one certificate that has this SHA-256, whatever its name, issuer and dates."""
+    ca_file: Path | None = None
+    """Or trust this PEM file instead of the system's authorities."""
     transport: Literal["tcp", "udp"] = "tcp"
     """How RTSP carries the video. UDP loses packets, and with them pictures."""
     rotate: Literal[0, 90, 180, 270] = 0
@@ -45,7 +59,10 @@ class Camera(Places):
 
     @model_validator(mode="after")
     def _check_address(self) -> Self:
-        _ = self.address
+        if not self.address.is_encrypted and (self.fingerprint or self.ca_file):
+            raise ValueError("a certificate is given, but the url is not encrypted: start it with rtsps:// or https://")
+        if self.fingerprint and self.ca_file:
+            raise ValueError("give fingerprint or ca_file, not both")
         return self
 
 

@@ -137,9 +137,8 @@ def _anchored(value: Any, folder: Path) -> Any:
 def _files(value: Any, place: Place) -> Iterator[tuple[Place, Path]]:
     if isinstance(value, Path):
         yield place, value
-    elif isinstance(value, Camera):
-        if value.address.kind == "file":
-            yield (*place, "url"), Path(value.address.location)
+    elif isinstance(value, Camera) and value.address.kind == "file":
+        yield (*place, "url"), Path(value.address.location)
     elif isinstance(value, BaseModel | dict):
         for key, item in dict(value).items():
             yield from _files(item, (*place, key))

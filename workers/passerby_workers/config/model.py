@@ -1,10 +1,11 @@
 """The shape of the config file."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, SecretStr, model_validator
+from pydantic import BaseModel, Field, SecretStr, model_validator
 from pydantic_core import to_jsonable_python
 
 from passerby.settings.base import Section
@@ -47,6 +48,10 @@ class Config(Section):
             self.cluster.share_out(self.cameras)
         return self
 
+    def secrets(self) -> Iterator[str]:
+        """Every text that must never be printed."""
+        return _secrets(self)
+
     def reveal(self) -> str:
         """One line of JSON with the secrets in it, for a pipe or private socket to a child. Never for argv or disk."""
         return json.dumps(self.model_dump(by_alias=True, exclude_unset=True), default=_revealed)
@@ -54,6 +59,19 @@ class Config(Section):
     @classmethod
     def from_revealed(cls, line: str | bytes) -> Self:
         return cls.model_validate(json.loads(line))
+
+
+def _secrets(value: Any) -> Iterator[str]:
+    if isinstance(value, Camera):
+        address = value.address
+        if address.scheme:
+            yield from (address.password or "", address.login.partition(":")[2])
+            yield address.location if str(address).endswith("...") else ""
+    elif isinstance(value, SecretStr):
+        yield value.get_secret_value()
+    elif isinstance(value, BaseModel | dict):
+        for item in dict(value).values():
+            yield from _secrets(item)
 
 
 def _revealed(value: Any) -> Any:

@@ -31,7 +31,7 @@ class Cursor:
         self._data_dir = data_dir
         self._head = self.reader.head
         self._saved = self.reader.cursors("output").get(name)
-        self._position = self._head if self._saved is None else self._saved
+        self.position = self._head if self._saved is None else self._saved
         self._next_save = 0.0
         self._retry_s = FIRST_RETRY_S
 
@@ -39,14 +39,14 @@ class Cursor:
         if time.monotonic() >= self._next_save:
             self.save()
         self._head = self.reader.head
-        return self.reader.events(self._position, limit) if self._position < self._head else []
+        return self.reader.events(self.position, limit) if self.position < self._head else []
 
     def advance(self, delivered: Body) -> None:
-        self._position = int(delivered["sequence"])
+        self.position = int(delivered["sequence"])
 
     def save(self) -> None:
         """While the matcher restarts this fails, and the worst that follows is an event sent twice."""
-        if self._saved != (position := self._position):
+        if self._saved != (position := self.position):
             with suppress(InputError):
                 request = {"do": "delivered", "output": self.name, "sequence": position}
                 control.ask(self._data_dir, "match", request, timeout_s=2)
@@ -74,4 +74,4 @@ class Cursor:
         self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
 
     def state(self) -> dict[str, Any]:
-        return {"delivered": self._position, "backlog": max(self._head - self._position, 0), "error": self.error}
+        return {"delivered": self.position, "backlog": max(self._head - self.position, 0), "error": self.error}

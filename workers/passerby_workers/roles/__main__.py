@@ -1,5 +1,5 @@
 import sys
 
-from passerby_workers.worker import main
+from passerby_workers.process.worker import main
 
 main(*sys.argv[1:])

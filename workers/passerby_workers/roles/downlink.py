@@ -8,9 +8,9 @@ from passerby.errors import InputError
 from passerby.messages import CameraReach
 from passerby_workers.cluster.downlink import Downlink
 from passerby_workers.cluster.protocol import HUB, OUT_OF_REACH_S, CameraStatus, Hello, PictureRequest, digest
+from passerby_workers.process.worker import Worker
 from passerby_workers.transport.ends import Sender
 from passerby_workers.transport.sightings import SightingsPublisher
-from passerby_workers.worker import Worker
 
 log = logging.getLogger(__name__)
 

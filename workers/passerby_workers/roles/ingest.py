@@ -8,8 +8,8 @@ from passerby.errors import InputError
 from passerby.messages import CameraOffline, CameraOnline, Frame
 from passerby_workers.adapters.camera import CameraReader
 from passerby_workers.adapters.decoding import hardware_decoder
+from passerby_workers.process.worker import Worker
 from passerby_workers.transport.latest import Ask, serve_frames
-from passerby_workers.worker import Worker
 
 log = logging.getLogger(__name__)
 

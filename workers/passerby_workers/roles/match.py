@@ -12,9 +12,9 @@ from passerby.errors import InputError
 from passerby.messages import Message, Tick
 from passerby_workers.events import PREFIX, Body
 from passerby_workers.matching import Matching
+from passerby_workers.process.worker import Worker
 from passerby_workers.transport.announce import Announcer
 from passerby_workers.transport.ends import Delivery, Receiver
-from passerby_workers.worker import Worker
 
 log = logging.getLogger(__name__)
 

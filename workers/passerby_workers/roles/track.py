@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from passerby.messages import CameraOffline, CameraOnline, Frame, Message, Shot, Sightings, Tick
 from passerby.stages.track import TrackStage
-from passerby_workers.plan import features_for
+from passerby_workers.process.plan import features_for
+from passerby_workers.process.worker import Worker
 from passerby_workers.tracking import TrackStages
 from passerby_workers.transport.ends import Sender
 from passerby_workers.transport.latest import Ask, connect_to_frames
 from passerby_workers.transport.sightings import SightingsPublisher
-from passerby_workers.worker import HAND_OVER_S, Worker
 
 # The outbox is bounded without breaking a track: first crops are given up, and then no more frames are asked for.
 BACKLOG_WITHOUT_SHOTS = 2_000
@@ -39,7 +39,8 @@ class View:
     heard: float
     state: float = 0.0
     frame: float = 0.0
-    online: bool = False
+    online: bool | None = None
+    """None until ingest has said."""
 
 
 class Tracking:
@@ -89,9 +90,11 @@ class Tracking:
 
     def finish(self) -> None:
         for camera, view in self._views.items():
-            self._pass_on([*view.stage.close(), CameraOffline(camera, self._worker.clock.now(), "stopped")])
+            self._pass_on(view.stage.close())
+            if view.online is not False:
+                self._pass_on([CameraOffline(camera, self._worker.clock.now(), "stopped")])
         self._views.clear()
-        self._worker.run_until(lambda: not self._sender, HAND_OVER_S)
+        self._worker.linger(lambda: not self._sender)
 
     def _request(self, camera: str) -> None:
         if len(self._sender) < BACKLOG_WITHOUT_FRAMES:

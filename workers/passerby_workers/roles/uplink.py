@@ -8,8 +8,8 @@ import time
 from passerby_workers.cluster.protocol import OUT_OF_REACH_S, stream_age_s
 from passerby_workers.cluster.spool import CHUNK, Spool
 from passerby_workers.cluster.uplink import Uplink
+from passerby_workers.process.worker import Worker
 from passerby_workers.transport.ends import Delivery, Receiver
-from passerby_workers.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -64,8 +64,7 @@ class Spooling:
             backlog = self._spool.backlog()
             return bool(self._uplink.brokers.trouble) or self._uplink.next >= backlog.oldest + backlog.messages
 
-        self._worker.every(0.05, lambda: None)
-        self._worker.run_until(settled, HAND_OVER_S)
+        self._worker.linger(settled, HAND_OVER_S)
 
     def _commit(self, deliveries: list[Delivery]) -> bool:
         try:

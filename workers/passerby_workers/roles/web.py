@@ -3,9 +3,9 @@
 import logging
 
 from passerby_workers.config.listen import host_and_port, is_loopback
+from passerby_workers.process.worker import Worker
 from passerby_workers.web.server import Server
 from passerby_workers.web.site import Site
-from passerby_workers.worker import Worker
 
 log = logging.getLogger(__name__)
 

@@ -2,11 +2,10 @@
 
 from functools import partial
 
-from passerby_workers.outputs.running import run_output
+from passerby_workers.outputs.running import run_outputs
 from passerby_workers.outputs.webhook import deliver
-from passerby_workers.worker import Worker
+from passerby_workers.process.worker import Worker
 
 
 def start(worker: Worker) -> None:
-    for name, hook in worker.config.webhooks.items():
-        run_output(worker, f"webhook:{name}", partial(deliver, hook))
+    run_outputs(worker, {f"webhook:{name}": partial(deliver, hook) for name, hook in worker.config.webhooks.items()})

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import psutil
 
-from passerby_workers import logs
-from passerby_workers.heartbeat import REFUSED, Heartbeat
-from passerby_workers.loop import Loop
-from passerby_workers.meters import Readings
-from passerby_workers.plan import Job
+from passerby_workers.process import logs
+from passerby_workers.process.heartbeat import REFUSED, Heartbeat
+from passerby_workers.process.loop import Loop
+from passerby_workers.process.meters import Readings
+from passerby_workers.process.plan import Job
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +54,7 @@ class Child:
         self._start_at = self._started = self._heard = self._worked = 0.0
         self._stop_by = math.inf
         self._cpu_s = 0.0
+        self._was_frozen = False
         self._unread = b""
 
     @property
@@ -90,7 +91,7 @@ class Child:
             process_group=0,
         )
         self._started = self._heard = self._worked = time.monotonic()
-        self._stop_by, self._cpu_s = math.inf, 0.0
+        self._stop_by, self._cpu_s, self._was_frozen = math.inf, 0.0, False
         self._loop.watch_file(self._output, self._read_output)
 
     def stop(self) -> None:
@@ -121,6 +122,7 @@ class Child:
         patience_s = HUNG_S if self.beat and self.beat.ready else SLOWEST_START_S
         if now - max(self._worked, self._heard) > FROZEN_S or now - self._heard > patience_s:
             log.error("a worker stopped answering", extra={"worker": self.name})
+            self._was_frozen = True
             self._process.kill()
 
     def excuse_silence(self) -> None:
@@ -162,9 +164,9 @@ class Child:
             return
         now = time.monotonic()
         self._failures = 0 if now - self._started > STEADY_S else self._failures
-        self._start_at = now + (
-            REFUSED_BACKOFF_S if self.refusal else BACKOFF_S[min(self._failures, len(BACKOFF_S) - 1)]
-        )
+        pause_s = REFUSED_BACKOFF_S if self.refusal else BACKOFF_S[min(self._failures, len(BACKOFF_S) - 1)]
+        # Finding out that it was frozen has already taken longer than any pause.
+        self._start_at = now if self._was_frozen else now + pause_s
         self._failures += 1
         self.restarts += 1
         if self.has_been_ready or not self.refusal:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import zmq
 
-from passerby_workers.clock import SiteClock
 from passerby_workers.config.model import Config
-from passerby_workers.heartbeat import Heartbeat, Orders
-from passerby_workers.loop import Loop
-from passerby_workers.plan import ROLES, Host, Job, plan
+from passerby_workers.process.clock import SiteClock
+from passerby_workers.process.heartbeat import Heartbeat, Orders
+from passerby_workers.process.loop import Loop
+from passerby_workers.process.plan import ROLES, Host, Job, plan
 from passerby_workers.supervisor.child import Child
 from passerby_workers.transport.sockets import Part, offer, open_socket, pack
 
@@ -36,6 +36,12 @@ class Crew:
         return self.children.keys() == self._jobs.keys() and all(
             child.beat and child.beat.ready and child.beat.revision == self.revision for child in self.children.values()
         )
+
+    @property
+    def refusal(self) -> str | None:
+        """Why a worker cannot start with the present config. One that has worked before is only tried again."""
+        untried = (child for child in self.children.values() if self._is_wanted(child) and not child.has_been_ready)
+        return next((child.refusal for child in untried if child.refusal), None)
 
     def apply(self, config: Config) -> None:
         self._jobs = plan(config, self._host, self._cores, self._jobs)

@@ -1,30 +1,30 @@
-"""A site from launch to exit: its lock, its config, its signals and its voice."""
+"""A site from launch to exit: its lock, its signals and its voice."""
 
 import logging
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, SecretStr
-
 from passerby.errors import InputError
-from passerby_workers import logs
 from passerby_workers.adapters.models import model_path
-from passerby_workers.clock import SiteClock
-from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
-from passerby_workers.loop import Loop
-from passerby_workers.metrics import MetricsServer
-from passerby_workers.plan import Host, Job, check_host, models_needed
-from passerby_workers.store import Reader, Store
+from passerby_workers.process import logs
+from passerby_workers.process.clock import SiteClock
+from passerby_workers.process.loop import Loop
+from passerby_workers.process.meters import Meters
+from passerby_workers.process.plan import Host, Job, check_host, models_needed
+from passerby_workers.store import Store
+from passerby_workers.store.file import FILE_NAME
 from passerby_workers.supervisor.child import Child
 from passerby_workers.supervisor.crew import Crew
 from passerby_workers.supervisor.load import usable_cores
 from passerby_workers.supervisor.lock import site_lock
+from passerby_workers.supervisor.metrics import MetricsServer
+from passerby_workers.supervisor.reloading import Reloader
 from passerby_workers.supervisor.status import Watch
 from passerby_workers.transport.addresses import Addresses, event_addresses
 
@@ -38,12 +38,16 @@ class Supervisor:
 
     def __init__(self, path: Path, load: Callable[[], Config], host: Host, show: Callable[[logs.Entry], None]) -> None:
         self.path, self._read, self._host = path.absolute(), load, host
-        self._seen = self._settling = self._file_state()
-        self.config = self._load()
-        self._last_good: Config | None = None
+        self._meters = Meters()
+        self._reloader = Reloader(self.path, self._load, self._apply, self._meters)
         self._journal = logs.Journal(show)
-        self._stopping = False
+        self._launched = self._stopping = False
+        self._fatal: str | None = None
         self._checked = time.monotonic()
+
+    @property
+    def config(self) -> Config:
+        return self._reloader.config
 
     def __enter__(self) -> Self:
         """Takes the data folder and the ports. The store is then of the present format, if there is one."""
@@ -51,7 +55,7 @@ class Supervisor:
             model_path(name)
         os.umask(0o077)
         logs.capture(self._journal.write)
-        self._journal.hide(_secrets(self.config))
+        self._journal.hide(self.config.secrets())
         with ExitStack() as cleanup:
             self._open(cleanup)
             self._cleanup = cleanup.pop_all()
@@ -64,16 +68,18 @@ class Supervisor:
         """Until a signal, the end of every file, or `seconds` after it became ready."""
         try:
             self._crew.apply(self.config)
-            self._loop.run_until(lambda: self._stopping or self._refusal() or self._crew.settled)
-            if refusal := self._refusal():
+            self._loop.run_until(lambda: self._stopping or self._crew.refusal or self._crew.settled)
+            if refusal := self._crew.refusal:
                 raise InputError(refusal)
             if not self._stopping:
-                self._last_good = self.config
+                self._launched = True
                 self._announce()
                 on_ready()
                 self._loop.run_until(lambda: self._stopping, seconds)
                 if self._watch.every_file_ended() and (cause := self._watch.unreadable_file()):
                     raise InputError(cause)
+            if self._fatal:
+                raise InputError(self._fatal)
         finally:
             self._shut_down()
 
@@ -96,7 +102,7 @@ class Supervisor:
         addresses = Addresses(data_dir)
         addresses.prepare()
         cleanup.callback(addresses.remove)
-        self._loop = loop = cleanup.enter_context(Loop("supervisor", addresses))
+        self._loop = loop = cleanup.enter_context(Loop("supervisor", addresses, self._meters))
 
         def hire(name: str, job: Job) -> Child:
             return Child(name, job, loop, data_dir, lock, self._journal.write)
@@ -129,7 +135,7 @@ class Supervisor:
 
         self._loop.run_until(all_gone)
         self._journal.summarise(everything=True)
-        if self._last_good:
+        if self._launched:
             log.info("stopped")
 
     def _announce(self) -> None:
@@ -149,10 +155,13 @@ class Supervisor:
 
     def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
         if request.get("do") == "status":
-            return self._watch.status() | {"addresses": self._addresses()}
+            return self._watch.status() | {"refused_config": self._reloader.refusal, "addresses": self._addresses()}
         if request.get("do") == "reload":
             return {"changed": self._reload()}
-        raise InputError("the supervisor only answers status and reload")
+        if request.get("do") == "give up":
+            self._fatal, self._stopping = str(request["cause"]), True
+            return {}
+        raise InputError("the supervisor only answers status, reload and give up")
 
     def _check(self) -> None:
         held_up = time.monotonic() - self._checked > 4 * CHECK_S
@@ -161,18 +170,12 @@ class Supervisor:
             if held_up:
                 child.excuse_silence()
             child.check_health()
-        if self._last_good and self._last_good is not self.config and not self._stopping:
-            if refusal := self._refusal():
-                self._refuse(refusal)
-                self._apply(self._last_good)
+        if self._launched and not self._stopping:
+            if refusal := self._crew.refusal:
+                self._reloader.roll_back(refusal)
             elif self._crew.settled:
-                self._last_good = self.config
+                self._reloader.confirm()
         self._crew.reconcile()
-
-    def _refusal(self) -> str | None:
-        """Why a worker cannot start with this config. One that has worked before is only tried again."""
-        children = self._crew.children.values()
-        return next((child.refusal for child in children if child.refusal and not child.has_been_ready), None)
 
     def _look_around(self) -> None:
         self._journal.summarise()
@@ -180,78 +183,29 @@ class Supervisor:
         if not self._stopping and self._watch.every_file_ended():
             log.info("every file has ended")
             self._stopping = True
-        # An editor may be half-way through saving, so a change has to stand for one more look.
-        state, previous = self._file_state(), self._settling
-        self._settling = state
-        if state == previous != self._seen and self._last_good:
-            self._reload_quietly()
-
-    def _file_state(self) -> tuple[int, ...]:
-        try:
-            found = self.path.stat()
-        except OSError:
-            return ()
-        return found.st_ino, found.st_mtime_ns, found.st_size
+        if self._launched and not self._stopping:
+            self._reloader.reload_if_saved()
 
     def _reload_quietly(self) -> None:
-        try:
+        with suppress(InputError):
             self._reload()
-        except InputError:
-            return
 
     def _reload(self) -> bool:
         if self._stopping:
             raise InputError("the site is stopping")
-        self._seen = self._file_state()
-        try:
-            config = self._load()
-            for key in ("data_dir", "metrics"):
-                if getattr(config, key) != getattr(self.config, key):
-                    raise InputError(f"{self.path}: a change of {key} needs a restart")
-        except InputError as error:
-            self._refuse(str(error))
-            raise
-        self._watch.refused_config = None
-        if config == self.config:
-            return False
-        # No stage refuses a change of cameras alone, so a rollback need not undo one that had no time to settle.
-        if self._last_good and self._last_good.model_copy(update={"cameras": self.config.cameras}) == self.config:
-            self._last_good = self.config
-        self._apply(config)
-        self._loop.meters.count("reloads", "applied")
-        log.info("config reloaded", extra={"cameras": len(config.cameras)})
-        return True
+        return self._reloader.reload()
 
     def _apply(self, config: Config) -> None:
-        self.config = config
-        self._journal.hide(_secrets(config))
+        self._journal.hide(config.secrets())
         self._crew.apply(config)
-
-    def _refuse(self, cause: str) -> None:
-        self._watch.refused_config = cause
-        self._loop.meters.count("reloads", "refused")
-        log.error("the changed config was refused, and the running one stays", extra={"cause": cause})
 
 
 def _last_time(data_dir: Path) -> float:
-    # A reader refuses an older format. The writer migrates that, and refuses in its turn what cannot be used at all.
-    with suppress(InputError), Reader(data_dir) as reader:
-        return reader.last_time
+    """Opening the store as its writer also checks every page of it, and migrates an older format."""
+    if not (data_dir / FILE_NAME).exists():
+        return 0.0
     with Store(data_dir) as store:
         return store.last_time
-
-
-def _secrets(value: Any) -> Iterator[str]:
-    if isinstance(value, Camera):
-        address = value.address
-        if address.scheme:
-            yield from (address.password or "", address.login.partition(":")[2])
-            yield address.location if str(address).endswith("...") else ""
-    elif isinstance(value, SecretStr):
-        yield value.get_secret_value()
-    elif isinstance(value, BaseModel | dict):
-        for item in dict(value).values():
-            yield from _secrets(item)
 
 
 def _duration(seconds: float) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 
 from passerby.messages import FILE_ENDED
-from passerby_workers.meters import AGES, Meters, Readings
+from passerby_workers.process.meters import AGES, Meters, Readings
 from passerby_workers.supervisor.child import RECENT_BEATS, Child
 from passerby_workers.supervisor.crew import Crew
 from passerby_workers.supervisor.load import Effort, load
@@ -22,7 +22,6 @@ class Watch:
     """Rates are over the last ten seconds."""
 
     def __init__(self, crew: Crew, meters: Meters, cores: int) -> None:
-        self.refused_config: str | None = None
         self._crew, self._meters, self._cores = crew, meters, cores
         self._started = time.monotonic()
         self._cpu: dict[int, deque[tuple[float, float]]] = {}
@@ -73,7 +72,6 @@ class Watch:
         return {
             "ready": not problems,
             "problems": problems,
-            "refused_config": self.refused_config,
             "uptime_s": time.monotonic() - self._started,
             "pid": os.getpid(),
             "cores": self._cores,

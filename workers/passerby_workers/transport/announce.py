@@ -1,9 +1,11 @@
 """The two public sockets: PUB announces each committed event, and replay serves the log by sequence."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import zmq
 from zmq.auth.thread import ThreadAuthenticator
@@ -11,7 +13,7 @@ from zmq.auth.thread import ThreadAuthenticator
 from passerby.errors import InputError
 from passerby_workers.config.model import Config
 from passerby_workers.events import Body
-from passerby_workers.loop import Loop
+from passerby_workers.process.loop import Loop
 from passerby_workers.store import Reader
 from passerby_workers.transport.addresses import event_addresses, is_listening
 from passerby_workers.transport.sockets import Malformed, Part, offer, open_socket, pack, split_request
@@ -20,6 +22,7 @@ PAGE = 500
 MAX_WAIT_S = 10
 MAX_WAITING = 1_000
 MAX_REQUEST_BYTES = 4096
+USAGE = '{"after": SEQUENCE, "wait": SECONDS}'
 
 
 class _AllowedKeys:
@@ -77,10 +80,13 @@ class Announcer:
         return socket
 
     def _on_request(self, parts: Sequence[Part]) -> None:
-        route, request = split_request(parts)
-        after, wait_s = request.get("after"), request.get("wait", 0)
-        if type(after) is not int or after < 0 or type(wait_s) not in (int, float) or not math.isfinite(wait_s):
-            raise Malformed("a replay request is {'after': N}")
+        try:
+            route, request = split_request(parts)
+            after, wait_s = _after_and_wait(request)
+        except Malformed as error:
+            # Unanswered, a REQ socket would wait for ever.
+            offer(self._replay, [*parts[:-1], pack({"error": f"{error}; send the msgpack map {USAGE}"})])
+            raise
         if after == self.head and wait_s > 0 and len(self._waiting) < MAX_WAITING:
             self._waiting[tuple(map(bytes, route))] = after, time.monotonic() + min(wait_s, MAX_WAIT_S)
         elif wait_s > 0 and after > (head := self._log.head):
@@ -96,3 +102,13 @@ class Announcer:
                 if after not in pages:
                     pages[after] = pack(self._log.events(after, PAGE))
                 offer(self._replay, [*route, pages[after]])
+
+
+def _after_and_wait(request: dict[str, Any]) -> tuple[int, float]:
+    """`after` may be an event's own `sequence`, which is text, and some languages have no number but floats."""
+    after, wait_s = re.fullmatch(r"([0-9]{1,20})(\.0)?", str(request.get("after"))), request.get("wait", 0)
+    if not after:
+        raise Malformed("after is not a sequence number")
+    if type(wait_s) not in (int, float) or not math.isfinite(wait_s):
+        raise Malformed("wait is not a number")
+    return int(after[1]), wait_s

@@ -7,9 +7,9 @@ from dataclasses import replace
 import zmq
 
 from passerby.messages import Message
+from passerby_workers.process.worker import Worker
 from passerby_workers.transport.reliable import Ack, Batch, Inbox, Outbox
 from passerby_workers.transport.sockets import Malformed, Part, offer, open_socket
-from passerby_workers.worker import Worker
 
 # Messages wait this long for company, which saves wake-ups all along the link and commits at its end.
 GATHER_S = 0.1

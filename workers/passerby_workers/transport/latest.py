@@ -14,7 +14,7 @@ from typing import NamedTuple
 import zmq
 
 from passerby.messages import Frame, Message
-from passerby_workers.loop import Loop
+from passerby_workers.process.loop import Loop
 from passerby_workers.transport import wire
 from passerby_workers.transport.sockets import Malformed, Part, offer, open_socket, pack, unpack_fields
 

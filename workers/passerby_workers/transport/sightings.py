@@ -8,7 +8,7 @@ from typing import Self
 import zmq
 
 from passerby.messages import Sightings
-from passerby_workers.loop import Loop
+from passerby_workers.process.loop import Loop
 from passerby_workers.transport import wire
 from passerby_workers.transport.addresses import Addresses
 from passerby_workers.transport.sockets import Malformed, Part, offer, open_socket, receive

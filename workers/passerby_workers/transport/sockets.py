@@ -75,8 +75,8 @@ def unpack_fields(part: Part, *kinds: type | tuple[type, ...]) -> list[Any]:
 
 
 def split_request(parts: Sequence[Part]) -> tuple[Sequence[Part], dict[str, Any]]:
-    """The return path and the body of what a ROUTER received from a REQ or a DEALER."""
-    if len(parts) > 3 or (len(parts) == 3 and len(parts[1])):
+    """The return path and the body of what a ROUTER received from a DEALER, or a REQ that may correlate."""
+    if len(parts) > 4 or (len(parts) > 2 and len(parts[-2])):
         raise Malformed("too many parts")
     return parts[:-1], unpack_map(parts[-1])
 

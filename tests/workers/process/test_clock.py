@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from passerby_workers.clock import SiteClock
+from passerby_workers.process.clock import SiteClock
 
 
 def test_a_stepped_host_clock_moves_utc_and_not_site_time(monkeypatch):

@@ -19,8 +19,8 @@ from prometheus_client.utils import floatToGoString
 from passerby.errors import InputError
 from passerby_workers.config.listen import host_and_port
 from passerby_workers.config.sockets import Metrics
-from passerby_workers.loop import Loop
-from passerby_workers.meters import SERIES, Readings
+from passerby_workers.process.loop import Loop
+from passerby_workers.process.meters import SERIES, Readings
 from passerby_workers.supervisor.status import Watch
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from passerby_workers.meters import SERIES, Readings
+from passerby_workers.process.meters import SERIES, Readings
 from passerby_workers.transport.sockets import Malformed, Part, pack, unpack_fields
 
 PERIOD_S = 1.0

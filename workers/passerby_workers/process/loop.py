@@ -14,7 +14,7 @@ from typing import Any, Self
 import zmq
 
 from passerby.errors import InputError
-from passerby_workers.meters import Meters
+from passerby_workers.process.meters import Meters
 from passerby_workers.transport.addresses import Addresses
 from passerby_workers.transport.sockets import Malformed, Part, offer, open_socket, pack, receive, split_request
 
@@ -31,9 +31,9 @@ _READABLE = int(zmq.POLLIN)
 class Loop:
     """Only `soon` may be called from another thread."""
 
-    def __init__(self, name: str, addresses: Addresses) -> None:
+    def __init__(self, name: str, addresses: Addresses, meters: Meters | None = None) -> None:
         self.name, self.addresses = name, addresses
-        self.meters = Meters()
+        self.meters = meters or Meters()
         self._readers: dict[Any, Action] = {}
         self._polled: list[tuple[Any, int]] = []
         self._timers: list[tuple[float, int, Action]] = []

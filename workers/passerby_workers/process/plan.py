@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from passerby.errors import InputError
+from passerby_workers.adapters.models import EMBEDDING_MODEL
 from passerby_workers.config.model import Config
 
 HostPart = Literal["all", "edge", "hub"]
@@ -14,7 +15,6 @@ HostPart = Literal["all", "edge", "hub"]
 # A tracker costs about as much memory as 30 cameras, so a few share one before another core is brought in.
 CAMERAS_PER_TRACKER = 4
 TRACKERS_PER_FEATURES = 4
-EMBEDDING_MODEL = "reid-0287"
 
 
 @dataclass(frozen=True)

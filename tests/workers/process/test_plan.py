@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from passerby_workers.config.model import Config
-from passerby_workers.plan import CAMERAS_PER_TRACKER, Host, features_for, models_needed, plan
+from passerby_workers.process.plan import CAMERAS_PER_TRACKER, Host, features_for, models_needed, plan
 
 
 def site(names, **settings):

@@ -1,4 +1,4 @@
-from passerby_workers import logs
+from passerby_workers.process import logs
 
 
 def entry(message="camera offline", **fields):

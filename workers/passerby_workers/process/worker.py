@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn, cast
@@ -16,13 +16,13 @@ from typing import Any, NoReturn, cast
 import zmq
 
 from passerby.errors import InputError
-from passerby_workers import logs
-from passerby_workers.clock import SiteClock
 from passerby_workers.config.model import Config
-from passerby_workers.heartbeat import PERIOD_S, REFUSED, Heartbeat, Orders
-from passerby_workers.loop import Action, Loop
 from passerby_workers.memory import settle_memory
-from passerby_workers.plan import Host, HostPart
+from passerby_workers.process import logs
+from passerby_workers.process.clock import SiteClock
+from passerby_workers.process.heartbeat import PERIOD_S, REFUSED, Heartbeat, Orders
+from passerby_workers.process.loop import Action, Loop
+from passerby_workers.process.plan import Host, HostPart
 from passerby_workers.transport.addresses import Addresses
 from passerby_workers.transport.sockets import Part, offer, open_socket, unpack_fields
 
@@ -62,8 +62,13 @@ class Worker(Loop):
         self._on_change.append(action)
 
     def on_stop(self, action: Action) -> None:
-        """Called before a clean exit. It may `run_until` its work is handed over, for up to HAND_OVER_S."""
+        """Called before a clean exit. It may `linger`."""
         self._on_stop.append(action)
+
+    def linger(self, handed_over: Callable[[], object], most_s: float = HAND_OVER_S) -> None:
+        """Keep the loop turning on the way out, until the work is handed over by it or by another thread."""
+        self.every(0.05, lambda: None)
+        self.run_until(handed_over, most_s)
 
     def on_beat(self, action: Action) -> None:
         """Called before each heartbeat, to bring `meters`, `details` and `problem` up to date."""

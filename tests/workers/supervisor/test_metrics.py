@@ -1,11 +1,11 @@
 import re
-from pathlib import Path
 
 from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
-from passerby_workers.meters import SERIES, Meters
-from passerby_workers.metrics import Snapshot
+from passerby_workers.process.meters import SERIES, Meters
+from passerby_workers.supervisor.metrics import Snapshot
+from support.manual import ROOT
 from support.sites import total
 
 
@@ -32,5 +32,5 @@ def test_camera_names_stay_text():
 
 
 def test_the_manual_lists_every_series_and_no_other():
-    listed = re.findall(r"^\| `passerby_(\w+)`", (Path(__file__).parents[2] / "docs/metrics.md").read_text(), re.M)
+    listed = re.findall(r"^\| `passerby_(\w+)`", (ROOT / "docs/metrics.md").read_text(), re.M)
     assert sorted(listed) == sorted(name + "_total" * (series.kind == "counter") for name, series in SERIES.items())

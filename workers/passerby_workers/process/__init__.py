@@ -1,0 +1,1 @@
+"""What every process of a site is made of: its place in the plan, its loop, clock, log, meters and heartbeat."""
