@@ -77,6 +77,21 @@ def test_a_password_is_never_read_back_and_never_follows_a_new_address(site, api
     assert "gate" not in site.status()["cameras"]
 
 
+def test_a_password_never_follows_a_new_certificate(site, api):
+    def change(**settings):
+        return api.patch("/api/cameras/gate", json=settings), api.get("/api/cameras").json()[-1]
+
+    with refusing([]) as camera:
+        url = camera.replace("http://", f"https://viewer:{MARKER}@") + "/video"
+        api.post("/api/cameras", json={"name": "gate", "url": url, "fingerprint": "AB:" * 32}).raise_for_status()
+        answer, shown = change(fingerprint="cd" * 32)
+        assert ("password again" in answer.text, shown["fingerprint"]) == (True, "ab" * 32)
+        _, shown = change(fingerprint="cd" * 32, password=None)
+        assert (shown["fingerprint"], MARKER in site.path.read_text()) == ("cd" * 32, False)
+        assert change(url=f"{camera}/other")[1]["fingerprint"] is None
+        api.delete("/api/cameras/gate").raise_for_status()
+
+
 def test_a_variable_in_a_request_is_plain_text(site, api):
     logins, variable = [], "${SERVER_SECRET}"
     with refusing(logins) as camera:

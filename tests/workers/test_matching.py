@@ -6,7 +6,7 @@ import pytest
 from passerby.errors import InputError
 from passerby.messages import Passage
 from passerby_workers.config.load import load_config
-from passerby_workers.matching import Matching
+from passerby_workers.matching import Matching, request
 from support.command import passerby
 from support.log import check_log
 from support.passers import BOX, NOW, picture_of, sighted
@@ -115,6 +115,13 @@ def test_a_refusal_names_its_cause_and_changes_nothing(site, question, cause):
     with pytest.raises(InputError, match=cause):
         site.ask(question)
     assert site.store.head == head
+
+
+def test_a_question_to_a_stopped_site_changes_nothing_and_needs_no_lock(site):
+    before = site.store.records(), site.store.last_time
+    [link] = request(site.config, {"do": "topology"})["links"]
+    assert set(link["between"]) == {"door", "hall"}
+    assert (site.store.records(), site.store.last_time) == before
 
 
 def test_the_commands_work_on_a_stopped_site(site, config_file, tmp_path):

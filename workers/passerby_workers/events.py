@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from pydantic_core import to_json
+
 Body = dict[str, Any]
 
 PREFIX = "passerby."
@@ -11,6 +13,10 @@ PREFIX = "passerby."
 def utc_text(unix_s: float) -> str:
     """RFC 3339 in milliseconds. The width is fixed, so these sort as text."""
     return datetime.fromtimestamp(unix_s, UTC).isoformat(timespec="milliseconds").removesuffix("+00:00") + "Z"
+
+
+def json_line(body: Body) -> bytes:
+    return to_json(body) + b"\n"
 
 
 def envelope(site: str, sequence: int, kind: str, time: str, identity: int | None, data: Body | None) -> Body:

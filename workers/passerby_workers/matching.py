@@ -13,11 +13,14 @@ from passerby.stages.match import SILENCE_S, MatchStage
 from passerby_workers import control
 from passerby_workers.config.model import Config
 from passerby_workers.events import Body, utc_text
-from passerby_workers.store import Store, erasure
+from passerby_workers.store import Reader, Store, erasure
 from passerby_workers.store.file import FILE_NAME
 from passerby_workers.store.pruning import Pruned, prune
 
 Answer = dict[str, Any]
+
+PATIENCE_S = 2
+"""For a reader to let go. The supervisor takes a worker that idles much longer for a frozen one."""
 
 
 def output_names(config: Config) -> list[str]:
@@ -25,18 +28,60 @@ def output_names(config: Config) -> list[str]:
     return [*(["mqtt"] if config.mqtt else []), *(f"webhook:{name}" for name in config.webhooks)]
 
 
-class Matching:
-    """`utc_offset_s` is what to add to site time to get Unix time."""
+class Recall:
+    """The matcher as a store last held it, and the questions that change nothing."""
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    REQUESTS: tuple[str, ...] = ("search", "topology")
+
+    def __init__(self, config: Config, store: Reader) -> None:
+        self.config, self.store = config, store
+        self._restore()
+
+    def _restore(self) -> None:
+        kept_s = self.config.retention.signatures
+        # An edge that is cut off tracks on, so its silence does not end its tracks.
+        silence_s = kept_s if self.config.cluster else SILENCE_S
+        self.stage = MatchStage(self.config.matching, kept_s, self.store.records(), silence_s)
+
+    def ask(self, request: Mapping[str, Any]) -> Answer:
+        """Call the method that `request["do"]` names, with the other keys as its arguments."""
+        arguments = dict(request)
+        if (name := arguments.pop("do", None)) not in self.REQUESTS:
+            raise InputError(f"the matcher cannot do {name!r}")
+        answer: Answer = getattr(self, name)(**arguments)
+        return answer
+
+    def search(self, vector: Sequence[float], recipe: str, limit: int = 10) -> Answer:
+        """`matches` are the nearest visits, each with its `distance`."""
+        matches = []
+        for identity, track, distance in self.stage.search(np.asarray(vector, np.float32), recipe, limit):
+            parts = self.store.parts(track)
+            for visit in ([part for part in parts if part.identity == identity] or parts)[-1:]:
+                matches.append(visit._asdict() | {"distance": round(float(distance), 4)})
+        return {"matches": matches}
+
+    def topology(self) -> Answer:
+        return self.stage.topology()
+
+
+class Matching(Recall):
+    """`utc_offset_s` is what to add to site time to get Unix time.
+
+    Any events that a request causes are in the log, after the last ones that `handle` returned. `check` is the
+    store's. A running site's supervisor has done that already, so a restart of the matcher does not wait for it.
+    """
+
+    REQUESTS = (*Recall.REQUESTS, "merge", "split", "confirm", "erase", "delivered")
+    store: Store
+
+    def __init__(self, config: Config, check: bool = False) -> None:
         self.utc_offset_s = 0.0
-        self.store = Store(config.data_dir)
+        store = Store(config.data_dir, check=check)
         try:
-            self._restore()
-            self.configure(config, self.store.last_time)
+            super().__init__(config, store)
+            self.configure(config, store.last_time)
         except BaseException:
-            self.close()
+            store.close()
             raise
 
     def __enter__(self) -> Self:
@@ -47,12 +92,6 @@ class Matching:
 
     def close(self) -> None:
         self.store.close()
-
-    def _restore(self) -> None:
-        kept_s = self.config.retention.signatures
-        # An edge that is cut off tracks on, so its silence does not end its tracks.
-        silence_s = kept_s if self.config.cluster else SILENCE_S
-        self.stage = MatchStage(self.config.matching, kept_s, self.store.records(), silence_s)
 
     @contextmanager
     def _deciding(self) -> Iterator[None]:
@@ -94,23 +133,6 @@ class Matching:
         """Apply retention. Call it every few seconds, and again at once while the result says `more`."""
         return prune(self.store, self.config.retention, now_utc_s, output_names(self.config))
 
-    def ask(self, request: Mapping[str, Any]) -> Answer:
-        """Carry out `request["do"]`, one of the methods below, with the other keys as its arguments.
-
-        Any events that this causes are in the log, after the last ones that `handle` returned.
-        """
-        arguments = dict(request)
-        name = arguments.pop("do", None)
-        if name not in ("merge", "split", "confirm", "erase", "search", "topology", "delivered"):
-            raise InputError(f"the matcher cannot do {name!r}")
-        answer: Answer = getattr(self, name)(**arguments)
-        return answer
-
-    def _known(self, identity: int) -> int:
-        if not any(self.store.visits(identity=identity)):
-            raise InputError(f"no stored visit has identity {identity}")
-        return self.store.resolve(identity)
-
     def _link(self, track: str) -> Body | None:
         """The `identity.moved` event that gave a track's current part its identity, if one did."""
         parts = self.store.parts(track)
@@ -120,7 +142,7 @@ class Matching:
         return link if link and link["type"] == "passerby.identity.moved" else None
 
     def merge(self, identity: int, into: int) -> Answer:
-        identity, into = self._known(identity), self._known(into)
+        identity, into = self.store.known(identity), self.store.known(into)
         if identity != into and (together := self.store.seen_together(identity, into)):
             raise InputError(f"{identity} and {into} were both on {together.camera} at {together.start}: two people")
         with self._deciding(), self.store.transaction():
@@ -145,14 +167,13 @@ class Matching:
 
     def erase(self, identity: int) -> Answer:
         """Returns the receipt."""
-        identity = self._known(identity)
+        identity = self.store.known(identity)
         tracks = sorted({visit.track for visit in self.store.visits(identity=identity)})
         aliases = self.store.aliases(identity)
         with self._deciding(), self.store.transaction():
             changes = self.stage.erase(identity, tracks)
             removed = erasure.erase(self.store, identity, tracks)
             self.store.write(changes, self.utc_offset_s)
-            erasure.rewrite_personal_tables(self.store.db)
         receipt = {
             "identity": identity,
             "merged_identities": aliases,
@@ -160,34 +181,16 @@ class Matching:
             "sequence": self.store.head,
             "tracks": len(tracks),
             **removed,
-            "write_ahead_log_emptied": erasure.empty_write_ahead_log(self.store.db, patience_s=5),
+            "write_ahead_log_emptied": erasure.empty_write_ahead_log(self.store.db, patience_s=PATIENCE_S),
         }
         if cluster := self.config.cluster:
             receipt["edges_last_heard"] = {edge: self.store.last_delivery(f"{edge}/") for edge in cluster.edges}
         return receipt
 
-    def search(self, vector: Sequence[float], recipe: str, limit: int = 10) -> Answer:
-        """`matches` are the nearest visits, each with its `distance`."""
-        matches = []
-        for identity, track, distance in self.stage.search(np.asarray(vector, np.float32), recipe, limit):
-            parts = self.store.parts(track)
-            for visit in ([part for part in parts if part.identity == identity] or parts)[-1:]:
-                matches.append(visit._asdict() | {"distance": round(float(distance), 4)})
-        return {"matches": matches}
-
-    def topology(self) -> Answer:
-        return self.stage.topology()
-
     def delivered(self, output: str, sequence: int) -> Answer:
         with self.store.transaction(flush=False):
             self.store.advance("output", {output: int(sequence)})
         return {}
-
-    def catch_up(self) -> None:
-        """On a stopped site, bring the matcher's clock to now, which also expires what is overdue."""
-        now = time.time()
-        site_time = max(now, self.store.last_time)
-        self.handle([Tick(site_time)], {}, now - site_time)
 
 
 def request(config: Config, question: dict[str, Any]) -> Answer:
@@ -197,6 +200,13 @@ def request(config: Config, question: dict[str, Any]) -> Answer:
     except control.NotRunning:
         if not (config.data_dir / FILE_NAME).exists():
             raise InputError(f"nothing is stored yet in {config.data_dir}: run the site first") from None
-    with Matching(config) as matching:
-        matching.catch_up()
+    with Reader(config.data_dir) as store:
+        # This brings the matcher's clock to now, which expires what is overdue.
+        now = Tick(max(time.time(), store.last_time))
+        if question["do"] in Recall.REQUESTS:
+            recall = Recall(config, store)
+            recall.stage.handle(now)
+            return recall.ask(question)
+    with Matching(config, check=True) as matching:
+        matching.handle([now], {}, time.time() - now.time)
         return matching.ask(question)

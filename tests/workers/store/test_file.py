@@ -1,12 +1,15 @@
+import random
+import re
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from passerby.errors import InputError
+from passerby.messages import Record, Signature
 from passerby_workers.store import InUse, Reader, Store, file
 from passerby_workers.store.backup import back_up
-from support.log import commit, visit
+from support.log import BOX, commit, visit
 
 
 @pytest.fixture
@@ -45,6 +48,19 @@ def test_an_unusable_store_is_refused_and_left_untouched(path, spoil, cause):
         with pytest.raises(InputError, match=cause):
             Store(path.parent)
     assert path.read_bytes() == before
+
+
+def test_no_byte_outlives_a_deleted_signature_or_picture_however_the_pages_were_shuffled(store):
+    choose, kept = random.Random(0), {}
+    for number in range(3000):
+        key, content = str(choose.randrange(300)), b"<%d>" % number * choose.choice((2, 30, 90, 700, 1500))
+        kept[key] = number
+        with store.transaction():
+            store.write([Record("part", key, {"look": content})], 0)
+            store.db.execute("DELETE FROM thumbnails WHERE track = ?", (key,))
+            store.note_input([Signature("door", 0, key, BOX, 1, "test", False, None, content)], 0)
+    store.close()
+    assert set(map(int, re.findall(rb"<(\d+)>", store.path.read_bytes()))) == set(kept.values())
 
 
 def test_a_second_writer_is_refused(store):

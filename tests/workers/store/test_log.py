@@ -1,4 +1,6 @@
+from collections import Counter
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -118,6 +120,15 @@ def test_zones_and_lines_are_counted(store, step_s):
     assert counted["zone.entered", "till"] == (2, 0)
     assert counted["zone.left", "till"] == (1, 60)
     assert counted["line.crossed", "exit"] == (1, 0)
+
+
+def test_counts_hold_exactly_the_period_in_steps_from_its_start(store):
+    times = range(7, 30_000, 97)
+    commit(store, *(happened("line.crossed", time, "a", line="exit", direction="out") for time in times))
+    for since, until, step_s in product((0, 1800, 3660), (3720, 7200, 27_000), (60, 1500, 3600, 10_800, 86_400)):
+        steps = Counter(time - (time - since) % step_s for time in times if since <= time < until)
+        counted = store.tallies(at(since), at(until), step_s)
+        assert {datetime.fromisoformat(each.start).timestamp(): each.total for each in counted} == steps
 
 
 def test_a_journey_carries_the_reason_for_each_link(store):

@@ -1,14 +1,14 @@
 """`passerby events`."""
 
-import json
 import sys
 from typing import Annotated
 
 import typer
 
-from passerby_workers.cli.terminal import ConfigFile
+from passerby_workers.cli.terminal import ConfigFile, is_exporting, progress
 from passerby_workers.client import subscribe
 from passerby_workers.config.load import load_config
+from passerby_workers.events import json_line
 from passerby_workers.store import Reader
 
 app = typer.Typer(add_completion=False)
@@ -21,12 +21,15 @@ def events(
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing events as they happen.")] = False,
 ) -> None:
     """Print the event log as JSON lines, whether or not the site is running."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
+    output = sys.stdout.buffer
     with Reader(load_config(config, to_run=False).data_dir) as log:
-        while page := log.events(after):
-            sys.stdout.writelines(encode(event) + "\n" for event in page)
-            after = int(page[-1]["sequence"])
-    sys.stdout.flush()
+        with progress("Exporting", log.head - (start := after), is_exporting()) as written:
+            while page := log.events(after):
+                output.write(b"".join(map(json_line, page)))
+                after = int(page[-1]["sequence"])
+                written(after - start)
+        output.flush()
     if follow:
         for event in subscribe(config, after=after):
-            print(encode(event), flush=True)
+            output.write(json_line(event))
+            output.flush()

@@ -11,9 +11,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from passerby.errors import InputError
-from passerby_workers.cli.terminal import ConfigFile
+from passerby_workers.cli.terminal import ConfigFile, progress
 from passerby_workers.config.load import load_config
-from passerby_workers.search import MAX_BYTES, search_picture
 
 app = typer.Typer(add_completion=False)
 
@@ -26,13 +25,16 @@ def search(
     form: Annotated[Literal["table", "json"], typer.Option("--format", help="JSON uses UTC.")] = "table",
 ) -> None:
     """Find visits that look like a picture, nearest first. The nearest is listed even if it is someone else."""
+    from passerby_workers.search import MAX_BYTES, search_picture  # --help should not wait for the kernels
+
     site = load_config(config, to_run=False)
     try:
         with image.open("rb") as file:
             picture = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {image}: {error.strerror}") from None
-    matches = search_picture(site, picture, limit)
+    with progress("Searching"):
+        matches = search_picture(site, picture, limit)
     if not matches:
         typer.echo("No signature to compare with: none is recent enough, or another model made them all.", err=True)
     if form == "json":

@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from passerby_workers.cli.terminal import ConfigFile
+from passerby_workers.cli.terminal import ConfigFile, progress
 from passerby_workers.config.load import load_config
 from passerby_workers.matching import request
 
@@ -32,5 +32,6 @@ def _lines(links: list[dict[str, Any]]) -> Iterator[str]:
 def topology(config: ConfigFile) -> None:
     """Print the links between cameras, declared and learned, as YAML to paste into the config."""
     site = load_config(config, to_run=False)
-    links = request(site, {"do": "topology"})["links"]
+    with progress("Reading"):
+        links = request(site, {"do": "topology"})["links"]
     typer.echo("\n".join(_lines([link for link in links if set(link["between"]) <= site.cameras.keys()])))

@@ -1,18 +1,18 @@
 """`passerby visits`."""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 import typer
+from pydantic_core import to_json
 from rich.cells import cell_len, set_cell_size
 
 from passerby.errors import InputError
-from passerby_workers.cli.moments import parse_moment
-from passerby_workers.cli.terminal import ConfigFile
+from passerby_workers.cli.terminal import ConfigFile, is_exporting, progress
 from passerby_workers.config.load import load_config
+from passerby_workers.moments import parse_period
 from passerby_workers.store import Reader, Visit
 from passerby_workers.store.spreadsheet import visits_csv
 
@@ -31,10 +31,9 @@ def _table(visits: Iterable[Visit], cameras: Iterable[str]) -> Iterator[str]:
 
 
 def _json(visits: Iterable[Visit]) -> Iterator[str]:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
     yield "["
     for number, visit in enumerate(visits):
-        yield ("," if number else "") + "\n" + encode(visit._asdict())
+        yield ("," if number else "") + "\n" + to_json(visit._asdict()).decode()
     yield "\n]\n"
 
 
@@ -48,12 +47,9 @@ def visits(
     form: Annotated[Literal["table", "csv", "json"], typer.Option("--format", help="CSV and JSON use UTC.")] = "table",
 ) -> None:
     """Print who was where and when, corrections applied."""
-    start = parse_moment(since, "--since") if since else None
-    end = parse_moment(until, "--until") if until else None
-    if start and end and start >= end:
-        raise InputError(f"--since {since!r} is not before --until {until!r}")
+    start, end = parse_period(since, until, "--")
     site = load_config(config, to_run=False)
-    with Reader(site.data_dir) as store:
+    with Reader(site.data_dir) as store, progress("Exporting", wanted=is_exporting()):
         cameras = {*site.cameras, *store.cameras()}
         if camera is not None and camera not in cameras:
             raise InputError(f"there is no camera {camera!r}. There are: {', '.join(sorted(cameras))}")

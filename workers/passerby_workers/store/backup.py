@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,8 +11,8 @@ from passerby.errors import InputError
 from passerby_workers.store.file import FILE_NAME, naming_damage, open_for_reading
 
 
-def back_up(data_dir: Path, target: Path) -> None:
-    """The copy appears under its name only once it is whole, and never replaces a file."""
+def back_up(data_dir: Path, target: Path, on_copied: Callable[[int], None] = lambda _: None) -> None:
+    """The copy appears under its name only once it is whole, and never replaces a file. `on_copied` gets its size."""
     path = data_dir / FILE_NAME
     if target.exists():
         raise InputError(f"{target} already exists. Choose another name.")
@@ -21,6 +22,7 @@ def back_up(data_dir: Path, target: Path) -> None:
         with closing(db), TemporaryDirectory(dir=target.parent) as folder, naming_damage(path):
             partial = Path(folder, FILE_NAME)
             partial.touch(mode=0o600)
+            db.set_progress_handler(lambda: on_copied(partial.stat().st_size), 100_000)
             db.execute("VACUUM INTO ?", (str(partial),))
             with partial.open("rb") as written:
                 os.fsync(written)

@@ -42,19 +42,6 @@ def erase(store: Store, identity: int, tracks: Sequence[str]) -> dict[str, int]:
     return {name: db.execute(statement, values).rowcount for name, statement in removals.items()}
 
 
-def rewrite_personal_tables(db: sqlite3.Connection) -> None:
-    """Within a transaction, move signatures and thumbnails to fresh pages.
-
-    `secure_delete` zeroes deleted rows and freed pages, but not the stale copies that rebalancing leaves in the
-    unused middle of a live page.
-    """
-    for table in ("records", "thumbnails"):
-        db.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {table} ORDER BY rowid")
-        db.execute(f"DELETE FROM {table}")
-        db.execute(f"INSERT INTO {table} SELECT * FROM kept")
-        db.execute("DROP TABLE kept")
-
-
 def empty_write_ahead_log(db: sqlite3.Connection, patience_s: float) -> bool:
     """False if a reader, such as a backup, held on for longer than `patience_s`."""
     (usual_ms,) = db.execute("PRAGMA busy_timeout").fetchone()

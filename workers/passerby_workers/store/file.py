@@ -1,5 +1,6 @@
 """Opening the store's file: its format version, its migrations, and refusing one that cannot be used."""
 
+import logging
 import secrets
 import sqlite3
 from collections.abc import Iterator
@@ -9,12 +10,13 @@ from pathlib import Path
 
 from passerby.errors import InputError
 
+log = logging.getLogger(__name__)
+
 FILE_NAME = "passerby.db"
 APPLICATION_ID = int.from_bytes(b"PSBY")
 MIGRATIONS = sorted((files(__package__) / "migrations").iterdir(), key=lambda script: script.name)
 FORMAT_VERSION = len(MIGRATIONS)
-# Reading every page of a larger file would hold up a restart; only the matcher's state is checked there.
-FULL_CHECK_BYTES = 256_000_000
+NOTICEABLE_CHECK_BYTES = 1_000_000_000
 
 
 @contextmanager
@@ -76,26 +78,26 @@ def open_for_reading(path: Path) -> sqlite3.Connection | None:
     return db
 
 
-def inspect(path: Path) -> int:
-    """The format version of a sound store, found without writing to it."""
-    with closing(_connect_read_only(path)) as db:
+def _inspect(path: Path, check: bool) -> int:
+    """The format version, found without writing. With `check`, every page must be sound."""
+    with closing(_connect_read_only(path)) as db, naming_damage(path):
         version = _version(db, path)
-        scope = "" if path.stat().st_size < FULL_CHECK_BYTES else "(records)"
-        with naming_damage(path):
-            (verdict,) = db.execute(f"PRAGMA quick_check{scope}").fetchone()
-    if verdict != "ok":
-        raise _damaged(path, verdict.splitlines()[-1])
+        if check:
+            if (size := path.stat().st_size) > NOTICEABLE_CHECK_BYTES:
+                log.info("checking the store", extra={"gigabytes": round(size / 1e9, 1)})
+            if (verdict := db.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
+                raise _damaged(path, verdict.splitlines()[-1])
     return version
 
 
-def open_for_writing(path: Path, site: str | None = None) -> sqlite3.Connection:
+def open_for_writing(path: Path, site: str | None, check: bool) -> sqlite3.Connection:
     """Make or migrate the store. The caller holds the writer's lock."""
     if not path.exists():
         path.touch(mode=0o600)  # SQLite gives its -wal and -shm files the same mode
-    version = inspect(path)
+    version = _inspect(path, check)
     db = sqlite3.connect(path, isolation_level=None)
     if version == 0:
-        db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        db.executescript("PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL")
     db.executescript(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
     )

@@ -1,6 +1,6 @@
 """Questions to the store, from any process, whether or not the site is running."""
 
-import json
+import math
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,11 +8,20 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import msgpack
+from pydantic_core import from_json
+
+from passerby.errors import InputError
+from passerby.messages import Record
 from passerby_workers.events import Body, envelope, utc_text
 from passerby_workers.store.file import FILE_NAME, naming_damage, open_for_reading
 
 LARGEST_INTEGER = 2**63 - 1
 VISITS_PER_QUERY = 5_000
+
+
+class UnknownIdentity(InputError):
+    """No stored visit has it."""
 
 
 class Visit(NamedTuple):
@@ -39,6 +48,12 @@ class Tally(NamedTuple):
 
 
 VISIT_COLUMNS = ", ".join(Visit._fields)
+# A step is its whole hours, with the minutes before and after them.
+_STEP = """SELECT camera, type, place, direction, sum(count), sum(seconds) FROM (
+        SELECT * FROM tallies WHERE span_s = 60 AND minute >= ?1 AND minute < ?2 UNION ALL
+        SELECT * FROM tallies WHERE span_s = 3600 AND minute >= ?2 AND minute < ?3 UNION ALL
+        SELECT * FROM tallies WHERE span_s = 60 AND minute >= ?3 AND minute < ?4)
+    GROUP BY camera, type, place, direction"""
 
 
 class Reader:
@@ -88,6 +103,11 @@ class Reader:
         """Positions by name, of each `link` or each `output`."""
         return dict(self._rows("SELECT name, position FROM cursors WHERE kind = ?", (kind,)))
 
+    def records(self) -> list[Record]:
+        """The matcher's state."""
+        rows = self._rows("SELECT kind, key, value FROM records ORDER BY rowid")
+        return [Record(kind, key, msgpack.unpackb(value, strict_map_key=False)) for kind, key, value in rows]
+
     def events(self, after: int = 0, limit: int = 1000) -> list[Body]:
         """The next events in order. One `passerby.gap` stands for any that retention has already removed."""
         head = self.head
@@ -99,7 +119,7 @@ class Reader:
             (after, limit),
         )
         bodies = [
-            envelope(site, sequence, kind, seen, identity, data and json.loads(data))
+            envelope(site, sequence, kind, seen, identity, data and from_json(data))
             for sequence, kind, seen, identity, data in rows
         ]
         last_gone = rows[0][0] - 1 if rows else head
@@ -114,6 +134,13 @@ class Reader:
         if not 0 < identity <= LARGEST_INTEGER:
             return 0
         return self._value("SELECT survivor FROM aliases WHERE identity = ?", (identity,), identity)
+
+    def known(self, identity: int) -> int:
+        """`resolve` for an identity that has a stored visit."""
+        survivor = self.resolve(identity)
+        if not self._rows("SELECT 1 FROM visits WHERE identity = ? LIMIT 1", (survivor,)):
+            raise UnknownIdentity(f"no stored visit has identity {identity}")
+        return survivor
 
     def aliases(self, identity: int) -> list[int]:
         """The identities that were merged into this one."""
@@ -181,7 +208,7 @@ class Reader:
             | {
                 "correct": None if correct is None else bool(correct),
                 "thumbnail": bool(pictured),
-                "link": envelope(site, sequence, kind, seen, subject, json.loads(data)) if data else None,
+                "link": envelope(site, sequence, kind, seen, subject, from_json(data)) if data else None,
             }
             for *visit, correct, pictured, sequence, kind, seen, subject, data in rows
         ]
@@ -203,7 +230,7 @@ class Reader:
                 "last_seen": last,
                 "visits": visits,
                 "present": bool(present),
-                "cameras": json.loads(cameras),
+                "cameras": from_json(cameras),
                 "track": track,
             }
             for identity, first, last, visits, present, cameras, track in rows
@@ -246,17 +273,17 @@ class Reader:
         rows = self._rows("SELECT camera, zone, count(*) FROM occupants GROUP BY camera, zone")
         return {(camera, zone): count for camera, zone, count in rows}
 
-    def tallies(self, since: datetime, until: datetime, step_s: int) -> list[Tally]:
-        """Counts of starts, new identities, moves, zone entries and exits, and crossings. Steps are whole minutes."""
-        span_s = 60 if step_s % 3600 or since.timestamp() % 3600 else 3600
-        rows = self._rows(
-            """SELECT strftime('%Y-%m-%dT%H:%M:%SZ', strftime('%s', minute) / ?1 * ?1, 'unixepoch') AS step,
-                      camera, type, place, direction, sum(count), sum(seconds)
-               FROM tallies WHERE span_s = ?4 AND minute >= substr(?2, 1, 16) AND minute < ?3
-               GROUP BY step, camera, type, place, direction""",
-            (step_s, utc_text(since.timestamp()), utc_text(until.timestamp()), span_s),
-        )
-        return [Tally._make(row) for row in rows]
+    def tallies(self, since: datetime, until: datetime, step_s: int) -> Iterator[Tally]:
+        """Counts of starts, new identities, moves, zone entries and exits, and crossings.
+
+        Steps are whole minutes, and count from the minute that `since` is in.
+        """
+        first, last = 60 * math.floor(since.timestamp() / 60), 60 * math.ceil(until.timestamp() / 60)
+        for start in range(first, last, step_s):
+            end = min(start + step_s, last)
+            hours_start = min(start + -start % 3600, end)
+            edges = [utc_text(edge)[:16] for edge in (start, hours_start, max(end - end % 3600, hours_start), end)]
+            yield from (Tally(f"{edges[0]}:00Z", *row) for row in self._rows(_STEP, edges))
 
     def verdicts(self) -> list[dict[str, Any]]:
         """Per pair of cameras, how many links operators judged, and how many of those were wrong."""

@@ -25,9 +25,12 @@ class InUse(InputError):
 
 
 class Store(Reader):
-    """`site` names a new store; it is random unless given. A scratch store need not be `durable`."""
+    """`site` names a new store; it is random unless given. A scratch store need not be `durable`.
 
-    def __init__(self, data_dir: Path, *, site: str | None = None, durable: bool = True) -> None:
+    `check` reads every page first, and refuses a damaged file.
+    """
+
+    def __init__(self, data_dir: Path, *, site: str | None = None, durable: bool = True, check: bool = True) -> None:
         super().__init__(data_dir)
         self._durable = durable
         try:
@@ -37,7 +40,7 @@ class Store(Reader):
             raise InputError(f"cannot write to the data folder {data_dir}: {error.strerror}") from None
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            self._db = self.db = open_for_writing(self.path, site)
+            self._db = self.db = open_for_writing(self.path, site, check)
         except BaseException as error:
             os.close(self._lock)
             if isinstance(error, BlockingIOError):
@@ -56,10 +59,6 @@ class Store(Reader):
         with naming_damage(self.path), self.db:
             self.db.execute("BEGIN IMMEDIATE")
             yield
-
-    def records(self) -> Iterator[Record]:
-        for kind, key, value in self.db.execute("SELECT kind, key, value FROM records ORDER BY rowid"):
-            yield Record(kind, key, msgpack.unpackb(value, strict_map_key=False))
 
     def write(self, changes: Iterable[Message], utc_offset_s: float) -> list[Body]:
         """Within a transaction, add the matcher's output. Returns the new events as consumers will see them."""

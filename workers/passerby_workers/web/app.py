@@ -9,11 +9,13 @@ from fastapi.responses import JSONResponse
 
 from passerby.errors import InputError
 from passerby_workers.control import NoAnswer, NotRunning
+from passerby_workers.store import UnknownIdentity
 from passerby_workers.web.gate import Gate
 from passerby_workers.web.routes import cameras, events, people, pictures, reports, session
 from passerby_workers.web.site import Site
 
 LARGEST_BODY_BYTES = 20_000_000
+STATUSES = {UnknownIdentity: 404, NoAnswer: 503, NotRunning: 503}
 
 
 def create_app(site: Site) -> Gate:
@@ -51,7 +53,7 @@ def _describe_gate(app: FastAPI) -> None:
 
 
 async def _refuse(_request: Request, error: InputError) -> JSONResponse:
-    return JSONResponse({"detail": _printable(str(error))}, 503 if isinstance(error, NoAnswer | NotRunning) else 400)
+    return JSONResponse({"detail": _printable(str(error))}, STATUSES.get(type(error), 400))
 
 
 async def _explain(_request: Request, error: RequestValidationError) -> JSONResponse:

@@ -8,6 +8,7 @@ import hashlib
 import hmac
 import os
 import secrets
+import socket
 import sys
 import time
 from contextlib import suppress
@@ -15,12 +16,14 @@ from pathlib import Path
 from typing import Literal
 
 from passerby.errors import InputError
+from passerby_workers.config.listen import host_and_port
 from passerby_workers.config.model import Config
 
 Access = Literal["full", "read"]
 
 LINK_S = 15 * 60
 SESSION_S = 7 * 86_400
+EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
 def _private_folder(data_dir: Path) -> Path:
@@ -136,7 +139,11 @@ def show_link(config: Config) -> None:
     if not config.web.enabled:
         return
     if sys.stderr.isatty():
-        text = f"Web page: {new_link(config.data_dir)}  (works once, within {LINK_S // 60} minutes)"
+        link, note = new_link(config.data_dir), f"works once, within {LINK_S // 60} minutes"
     else:
-        text = f"Web page: {address_file(config.data_dir).read_text()}  (`passerby login CONFIG` shows a login link)"
+        link, note = address_file(config.data_dir).read_text(), "`passerby login CONFIG` shows a login link"
+    text = f"Web page: {link}  ({note})"
+    if host_and_port(config.web.listen)[0] in EVERY_INTERFACE:
+        # A container's own name means nothing outside it.
+        text += f"\nOr through a forwarded port: {link.replace(f'//{socket.gethostname()}:', '//localhost:', 1)}"
     print(text, file=sys.stderr, flush=True)

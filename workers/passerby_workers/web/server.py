@@ -9,7 +9,7 @@ import uvicorn
 from passerby.errors import InputError
 from passerby_workers.config.listen import host_and_port
 from passerby_workers.web.app import create_app
-from passerby_workers.web.login import address_file
+from passerby_workers.web.login import EVERY_INTERFACE, address_file
 from passerby_workers.web.site import Site
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ class Server:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         # The kernel would otherwise queue megabytes for a slow reader: wasted work, and a live view that lags.
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 131_072)
-        name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        name = socket.gethostname() if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
         self.address = f"{'https' if web.tls else 'http'}://{name}:{self._socket.getsockname()[1]}"
         address_file(site.config.data_dir).write_text(self.address)
 

@@ -79,9 +79,13 @@ CREATE TABLE verdicts (
     correct INTEGER NOT NULL
 );
 
+-- `secure_delete` zeroes freed pages, but not the stale copies that rebalancing leaves within a table's own pages. So
+-- signatures and pictures are kept out of those: on pages of 4,096 bytes, a row of over 489 bytes puts whole multiples
+-- of 4,092 on overflow pages, which are never rebalanced. `padding` makes the last column fall wholly within them.
 CREATE TABLE records (
     kind TEXT NOT NULL,
     key TEXT NOT NULL,
+    padding BLOB AS (zeroblob(489 + 4092 - length(value) % 4092)) STORED,
     value BLOB NOT NULL,
     UNIQUE (kind, key)
 );
@@ -90,6 +94,7 @@ CREATE TABLE thumbnails (
     track TEXT NOT NULL,
     time TEXT NOT NULL,
     quality REAL NOT NULL,
+    padding BLOB AS (zeroblob(489 + 4092 - length(jpeg) % 4092)) STORED,
     jpeg BLOB NOT NULL
 );
 CREATE INDEX thumbnails_by_track ON thumbnails (track, time);

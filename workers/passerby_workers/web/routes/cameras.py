@@ -21,7 +21,7 @@ from passerby_workers.web.site import Site, TheLog, TheSite
 
 router = APIRouter(tags=["Cameras"])
 
-SHOWN_SETTINGS = {*Places.model_fields, "transport", "rotate"}
+SHOWN_SETTINGS = {*Places.model_fields, "fingerprint", "transport", "rotate"}
 
 
 class CameraChange(Places):
@@ -31,6 +31,8 @@ class CameraChange(Places):
     username: str | None = None
     password: str | None = None
     """Can be set, and never read."""
+    fingerprint: str | None = None
+    """For rtsps and https: the SHA-256 of the one certificate to trust."""
     transport: Literal["tcp", "udp"] | None = None
     rotate: Literal[0, 90, 180, 270] | None = None
     loop: bool | None = None
@@ -101,7 +103,10 @@ def add_camera(camera: NewCamera, site: TheSite) -> dict[str, str]:
 
 @router.patch("/cameras/{name:path}")
 def change_camera(name: str, change: CameraChange, site: TheSite) -> dict[str, str]:
-    """Change a camera, or replace its zones, lines, ignore regions or masks. A new `url` needs the password again."""
+    """Change a camera, or replace its zones, lines, ignore regions or masks.
+
+    A new `url` or `fingerprint` needs the password again.
+    """
 
     def changed() -> Config:
         # The file may be ahead of the running site, and it is the file's password that would follow the address.
@@ -147,13 +152,16 @@ def _allowed(site: Site, url: str) -> Address:
 
 
 def _without_redirection(site: Site, camera: Camera, settings: dict[str, Any]) -> dict[str, Any]:
-    """The stored password never goes to a new address, where whoever chose that address could read it."""
+    """The stored password never goes to a new address or certificate, where whoever chose that could read it."""
     old = camera.address
-    if settings.get("url", str(old)) == str(old):  # what `GET /api/cameras` shows stands for the whole address
+    url = settings.get("url", str(old))  # what `GET /api/cameras` shows stands for the whole address
+    if url == str(old) and settings.get("fingerprint", camera.fingerprint) == camera.fingerprint:
         return {key: value for key, value in settings.items() if key != "url"}
-    new = _allowed(site, settings["url"] or "")
+    new = _allowed(site, url or "")
     if old.password is not None and new.password is None and "password" not in settings:
-        raise InputError("a new url needs the password again, or null for none")
+        raise InputError("a new url or fingerprint needs the password again, or null for none")
     if camera.username is None or new.username:  # the name was in the old address, or is in the new one
         settings = {"username": None if new.username else old.username} | settings
-    return {"password": None} | settings
+    if settings.get("fingerprint") or not new.is_encrypted:
+        settings = {"ca_file": None} | settings
+    return {"url": url, "password": None, "fingerprint": None} | settings

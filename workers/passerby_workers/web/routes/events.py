@@ -1,12 +1,11 @@
 """The event log, by cursor and as a stream."""
 
 import asyncio
-import json
 from collections.abc import AsyncGenerator
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request
-from fastapi.responses import JSONResponse
+from pydantic_core import to_json
 
 from passerby_workers.events import Body
 from passerby_workers.store import Reader
@@ -20,14 +19,14 @@ IDLE_S = 0.05
 STREAM_BATCH = 200
 
 
-@router.get("/events", response_model=list[Body])
+@router.get("/events")
 def events(
     log: TheLog,
     after: Annotated[int, Query(ge=0, le=LARGEST_INTEGER, description="The last sequence that you have.")] = 0,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
-) -> JSONResponse:
+) -> list[Body]:
     """The next CloudEvents, in order. Ask again from the last one's `sequence` until the list is empty."""
-    return JSONResponse(log.events(after, limit))
+    return log.events(after, limit)
 
 
 @router.get("/events/head")
@@ -54,6 +53,6 @@ async def _follow(log: Reader, after: int) -> AsyncGenerator[str, None]:
     while True:
         # Each read takes a millisecond or so and never waits for the writer, so it needs no thread.
         bodies = log.events(after, STREAM_BATCH)
-        yield "".join(message(json.dumps(body), int(body["sequence"])) for body in bodies)
+        yield "".join(message(to_json(body).decode(), int(body["sequence"])) for body in bodies)
         after = int(bodies[-1]["sequence"]) if bodies else after
         await asyncio.sleep(0 if len(bodies) == STREAM_BATCH else IDLE_S)

@@ -2,10 +2,9 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, HTTPException, Path, Query, Request
+from fastapi import APIRouter, Body, Path, Query, Request
 from starlette.concurrency import run_in_threadpool
 
-from passerby_workers.store import Reader
 from passerby_workers.store.reader import LARGEST_INTEGER
 from passerby_workers.web.site import Site, TheLog, TheSite
 
@@ -31,16 +30,10 @@ def identities(
     return [person | {"thumbnail": log.thumbnail(person["track"]) is not None} for person in found]
 
 
-def _known(log: Reader, identity: int) -> int:
-    if not any(log.visits(identity=identity)):
-        raise HTTPException(404, f"no stored visit has identity {identity}")
-    return log.resolve(identity)
-
-
 @router.get("/identities/{identity}")
 def journey(identity: Identity, log: TheLog) -> dict[str, Any]:
     """Every visit in order, each with the event that linked it and any verdict. A merged number still resolves."""
-    identity = _known(log, identity)
+    identity = log.known(identity)
     return {"identity": identity, "merged": log.aliases(identity), "visits": log.journey(identity)}
 
 
@@ -49,13 +42,13 @@ def merge(
     identity: Identity, into: Annotated[int, Body(embed=True, ge=1, le=LARGEST_INTEGER)], site: TheSite, log: TheLog
 ) -> dict[str, Any]:
     """Say that two identities are one person. Returns the `identity` that remains."""
-    return site.ask("match", "merge", identity=_known(log, identity), into=_known(log, into))
+    return site.ask("match", "merge", identity=log.known(identity), into=log.known(into))
 
 
 @router.delete("/identities/{identity}")
 def erase(identity: Identity, site: TheSite, log: TheLog) -> dict[str, Any]:
     """Remove a person from everything that is stored, for good. Returns the receipt."""
-    return site.ask("match", "erase", identity=_known(log, identity))
+    return site.ask("match", "erase", identity=log.known(identity))
 
 
 @router.post("/tracks/{track:path}/confirm")

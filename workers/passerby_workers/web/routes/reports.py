@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
-from fastapi.responses import JSONResponse, StreamingResponse
+from fastapi.responses import StreamingResponse
 
 from passerby.errors import InputError
-from passerby_workers.cli.moments import parse_moment
+from passerby_workers.moments import parse_period
 from passerby_workers.store import Visit
 from passerby_workers.store.spreadsheet import visits_csv
 from passerby_workers.web.site import TheLog, TheSite
@@ -25,17 +25,10 @@ class Csv(StreamingResponse):
     media_type = "text/csv"
 
 
-def _period(since: str | None, until: str | None) -> tuple[datetime | None, datetime | None]:
-    start, end = since and parse_moment(since, "since"), until and parse_moment(until, "until")
-    if start and end and start >= end:
-        raise InputError("since is not before until")
-    return start or None, end or None
-
-
 def _chosen_visits(
     log: TheLog, since: Moment = None, until: Moment = None, camera: str | None = None, identity: int | None = None
 ) -> Iterator[Visit]:
-    return log.visits(*_period(since, until), camera, identity)
+    return log.visits(*parse_period(since, until), camera, identity)
 
 
 ChosenVisits = Annotated[Iterator[Visit], Depends(_chosen_visits)]
@@ -47,10 +40,10 @@ def status(site: TheSite) -> dict[str, Any]:
     return site.ask("supervisor", "status")
 
 
-@router.get("/visits", response_model=list[dict[str, Any]])
-def visits(chosen: ChosenVisits, limit: Annotated[int, Query(ge=1, le=100_000)] = 1000) -> JSONResponse:
+@router.get("/visits")
+def visits(chosen: ChosenVisits, limit: Annotated[int, Query(ge=1, le=100_000)] = 1000) -> list[dict[str, Any]]:
     """The first `limit` visits that overlap the period, oldest first, with every correction applied."""
-    return JSONResponse([visit._asdict() for visit in islice(chosen, limit)])
+    return [visit._asdict() for visit in islice(chosen, limit)]
 
 
 @router.get("/visits.csv", response_class=Csv)
@@ -59,20 +52,26 @@ def visits_as_csv(chosen: ChosenVisits) -> Csv:
     return Csv(visits_csv(chosen), headers={"Content-Disposition": 'attachment; filename="visits.csv"'})
 
 
-@router.get("/counts", response_model=list[dict[str, Any]])
+@router.get("/counts")
 def counts(
     log: TheLog,
     since: Moment = "24h",
     until: Moment = None,
     step_s: Annotated[int, Query(ge=60, le=366 * 86_400, multiple_of=60)] = 3600,
-) -> JSONResponse:
-    """Per step, camera and place: the `total` of each type of event, and the sum of its dwell or transit `seconds`."""
-    start, end = _period(since or "24h", until)
+) -> list[dict[str, Any]]:
+    """Per step, camera and place: the `total` of each type of event, and the sum of its dwell or transit `seconds`.
+
+    Steps count from `since`. One that is not a whole minute, as a duration is not, goes back to the hour for steps of
+    whole hours, and otherwise to the minute.
+    """
+    start, end = parse_period(since or "24h", until)
     assert start
     end = end or datetime.now(UTC)
     if (end - start).total_seconds() / step_s > MOST_STEPS:
         raise InputError(f"that is over {MOST_STEPS} steps: shorten the period, or lengthen step_s")
-    return JSONResponse([tally._asdict() for tally in log.tallies(start, end, step_s)])
+    if start.timestamp() % 60 and step_s % 3600 == 0:
+        start = start.replace(minute=0)
+    return [tally._asdict() for tally in log.tallies(start, end, step_s)]
 
 
 @router.get("/topology")

@@ -33,7 +33,10 @@ export function cameraForm(camera, save, ...moreActions) {
   const outcome = h("div", { "aria-live": "polite" });
   const typed = () => Object.fromEntries(new FormData(form));
   let saved = { url: camera?.url, username: camera?.username ?? "", password: "" };
-  const changes = () => Object.fromEntries(Object.entries(typed()).filter(([key, value]) => value !== saved[key]));
+  saved.fingerprint = camera?.fingerprint ?? "";
+  // A new address would drop a fingerprint that is not sent with it.
+  const isNew = (key) => typed()[key] !== saved[key] || (key === "fingerprint" && isNew("url"));
+  const changes = () => Object.fromEntries(Object.entries(typed()).filter(([key]) => isNew(key)));
 
   async function attempt(waiting, action) {
     if (!form.reportValidity() || form.ariaBusy) return;
@@ -50,10 +53,10 @@ export function cameraForm(camera, save, ...moreActions) {
   }
 
   const probe = async () => {
-    const { url, username, password } = typed();
+    const { name, ...connection } = typed();
     const asStored = camera && !Object.keys(changes()).length;
     const stored = `cameras/${encodeURIComponent(camera?.name)}/probe`;
-    return report(await (asStored ? send("POST", stored) : send("POST", "probe", { url, username, password })));
+    return report(await (asStored ? send("POST", stored) : send("POST", "probe", connection)));
   };
   const submit = async () => {
     await save(changes());
@@ -63,7 +66,8 @@ export function cameraForm(camera, save, ...moreActions) {
   const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
   const url = { name: "url", required: true, value: camera?.url, placeholder: "rtsp://192.0.2.10/sub", ...plain };
   const password = { name: "password", type: "password", autocomplete: "new-password" };
-  const passwordHint = camera?.has_password ? "One is stored. Type it again if you change the address." : null;
+  const fingerprint = { name: "fingerprint", value: camera?.fingerprint, ...plain };
+  const passwordHint = camera?.has_password ? "One is stored. Type it again if you change the address or the fingerprint." : null;
   const form = h(
     "form.connection",
     { onsubmit: (event) => (event.preventDefault(), attempt("Saving…", submit)) },
@@ -71,6 +75,7 @@ export function cameraForm(camera, save, ...moreActions) {
     field("Address", url, "The camera's small sub-stream is usually enough."),
     field("User name", { name: "username", value: camera?.username, ...plain }),
     field("Password", password, passwordHint),
+    field("Certificate fingerprint", fingerprint, "For a self-signed rtsps or https camera. Probe tells it."),
     h(
       "div.actions",
       {},

@@ -9,7 +9,7 @@ const PERIODS = [
   { name: "Hour", steps: 60, step_s: 60 },
   { name: "Day", steps: 24, step_s: 3600 },
   { name: "Week", steps: 56, step_s: 3 * 3600 },
-  { name: "Month", steps: 60, step_s: 12 * 3600 },
+  { name: "Month", steps: 30, step_s: 24 * 3600 },
 ];
 const LATEST_DATA_MS = 10 * 60_000;
 let period = PERIODS[0];
@@ -62,11 +62,13 @@ export async function showSite(root, { signal }) {
   const beside = h("div.pane", {}, card("Flows and travel times", links), card("Health", health));
   put(root, heading, figures, h("div.halves", {}, card("Camera graph", graph), beside), charts);
   let known = { tallies: [] };
+  const zone = 60_000 * new Date().getTimezoneOffset();
 
   async function refresh() {
     const asked = period;
     const step = 1000 * asked.step_s;
-    const first = (Math.floor(Date.now() / step) - asked.steps + 1) * step;
+    const stepAt = (time) => Math.floor((time - zone) / step) * step + zone; // days begin at local midnight
+    const first = stepAt(Date.now()) - (asked.steps - 1) * step;
     const times = Array.from({ length: asked.steps }, (_, index) => first + index * step);
     // A month is costly to add up, so steps that are over are asked for once.
     const since = known.period === asked ? Math.max(known.settledBefore, first) : first;
@@ -76,7 +78,7 @@ export async function showSite(root, { signal }) {
     if (asked !== period) return;
     const kept = known.tallies.filter(({ start }) => Date.parse(start) >= first && Date.parse(start) < since);
     const tallies = [...kept, ...fresh];
-    known = { period: asked, tallies, settledBefore: Math.floor((Date.now() - LATEST_DATA_MS) / step) * step };
+    known = { period: asked, tallies, settledBefore: stepAt(Date.now() - LATEST_DATA_MS) };
 
     const series = (filter, key = "total") => {
       const [values, wanted] = [times.map(() => 0), Object.entries(filter)];
