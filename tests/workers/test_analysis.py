@@ -82,6 +82,18 @@ def test_a_configs_masks_apply_to_the_video_of_that_name(scene, tmp_path):
     assert np.quantile(rows[:, 2] + rows[:, 4], 0.05) > SIZE[0] / 2
 
 
+def test_a_video_that_would_miss_its_cameras_mask_is_refused(scene, tmp_path):
+    masked = {"url": "demo://hall", "masks": [[[0, 0], [1, 0], [1, 1]]]}
+    with pytest.raises(InputError, match="no camera called 'hall'"):
+        analyze([scene / "hall.mp4"], tmp_path, door=masked)
+
+
+def test_an_exported_log_is_never_written_over(scene, tmp_path):
+    (tmp_path / "events.jsonl").touch()
+    with pytest.raises(InputError, match="not an earlier result"):
+        analyze([scene / "hall.mp4"], tmp_path)
+
+
 def test_ground_truth_is_never_written_over(scene):
     truth = (scene / "hall.txt").read_bytes()
     with pytest.raises(InputError, match="not an earlier result"):

@@ -26,6 +26,12 @@ def test_a_misspelt_command_gets_a_suggestion():
     assert (run.returncode, "analyze" in run.stderr) == (2, True)
 
 
+def test_no_commands_help_waits_for_the_kernels():
+    code = f"import sys, {', '.join(f'passerby_workers.cli.{name}' for name in NAMES)}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert {"numba", "openvino"}.isdisjoint(loaded)
+
+
 def test_importing_the_packages_loads_nothing_heavy():
     code = "import sys, passerby, passerby_workers.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

@@ -82,12 +82,15 @@ def score_file(truth: Path, result: Path) -> FollowScore:
     return score_boxes(truth, dict(zip(map(int, rows[:, 0]), corners_of(rows), strict=True)))
 
 
-def score_method(video: Path, truth: Path, method: Method) -> FollowScore:
-    """Run `method` once, from the first true box to the last."""
+def score_method(
+    video: Path, truth: Path, method: Method, on_share: Callable[[float], object] = lambda _: None
+) -> FollowScore:
+    """Run `method` once, from the first true box to the last. `on_share` is told how much of that is done."""
     frames, boxes = read_truth(truth)
     true_boxes, found, ratios = dict(zip(frames, boxes, strict=True)), {}, []
     for number, box, _, candidates in follow_video(video, boxes[0], method, frames[0]):
         found[number] = box
+        on_share(len(found) / (frames[-1] - frames[0] + 1))
         if candidates and number in true_boxes:
             ratios.append(trial_ratio(candidates(), true_boxes[number]))
         if number == frames[-1]:

@@ -39,8 +39,10 @@ def score_tracks(truth: Mapping[str, Rows], reported: Mapping[str, Rows]) -> dic
     Both arguments map a camera's name to its rows. An id means the same person on every camera.
     """
     moments = {camera: _moments(camera, rows, reported[camera]) for camera, rows in truth.items()}
-    scene = _figures([moment for camera in moments.values() for moment in camera])
-    return scene | {"cameras": {camera: _figures(own) for camera, own in moments.items()}}
+    cameras = {camera: _figures(own) for camera, own in moments.items()}
+    if len(cameras) == 1:
+        return next(iter(cameras.values())) | {"cameras": cameras}
+    return _figures([moment for own in moments.values() for moment in own]) | {"cameras": cameras}
 
 
 def _by_frame(rows: Rows, frames: NDArray[np.float64]) -> list[Rows]:

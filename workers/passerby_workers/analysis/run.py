@@ -1,6 +1,5 @@
 """Running the stages over recordings."""
 
-import json
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -12,6 +11,7 @@ from pydantic import SecretStr
 
 from passerby.errors import InputError
 from passerby.messages import Event, Frame, Sightings
+from passerby.settings.places import Places
 from passerby.stages.inline import run_inline
 from passerby.stages.match import MatchStage
 from passerby.zones import Mask
@@ -19,6 +19,7 @@ from passerby_workers.adapters.video import describe_video, read_video
 from passerby_workers.analysis.rows import BoxSpool, Numbering
 from passerby_workers.config.cameras import Camera, check_name
 from passerby_workers.config.model import Config
+from passerby_workers.events import json_line
 from passerby_workers.features import features_stage
 from passerby_workers.store import Store
 from passerby_workers.tracking import TrackStages
@@ -40,9 +41,20 @@ def recorded_site(videos: Sequence[Path], config: Config | None = None) -> Confi
         except ValueError as error:
             raise InputError(f"{video} cannot name a camera: {error}") from None
         source = Camera(url=SecretStr(str(video.absolute())))
-        namesake = config.cameras.get(video.stem, source)
+        namesake = _namesake(video, config) or source
         cameras[video.stem] = namesake.model_copy(update={"url": source.url, "username": None, "password": None})
     return config.model_copy(update={"cameras": cameras})
+
+
+def _namesake(video: Path, config: Config) -> Camera | None:
+    """A video that fell through unnoticed would count no crossings, and show what should be masked."""
+    drawn_on = [name for name, camera in config.cameras.items() if any(getattr(camera, k) for k in Places.model_fields)]
+    if drawn_on and video.stem not in config.cameras:
+        raise InputError(
+            f"the config has no camera called {video.stem!r}, so no zone, line or mask would apply to {video}. "
+            f"Name each video after its camera, as in {drawn_on[0]}{video.suffix}."
+        )
+    return config.cameras.get(video.stem)
 
 
 class Analysis:
@@ -69,11 +81,11 @@ class Analysis:
             store = stack.enter_context(Store(scratch / "store", site="analysis", durable=False))
             spools = {name: stack.enter_context(BoxSpool(scratch)) for name in self.paths}
             numbering = Numbering(store, start_utc_s)
-            with (scratch / EVENTS_FILE).open("w", encoding="utf-8") as log:
+            with (scratch / EVENTS_FILE).open("wb") as log:
                 for events in self._batches(spools, on_frame):
                     with store.transaction():
                         bodies = store.write(events, start_utc_s)
-                    log.writelines(json.dumps(body, ensure_ascii=False) + "\n" for body in bodies)
+                    log.writelines(map(json_line, bodies))
                     numbering.note(events)
             shutil.move(scratch / EVENTS_FILE, out / EVENTS_FILE)
             for name, spool in spools.items():
@@ -98,10 +110,11 @@ class Analysis:
 
 
 def prepare_folder(out: Path, cameras: Sequence[str]) -> Path:
-    """Ground truth has the same names and format as results, so only a folder of earlier results is written over."""
-    for name in cameras:
-        if (rows := out / f"{name}.txt").exists() and not (out / "announced" / rows.name).exists():
-            raise InputError(f"{rows} exists, and is not an earlier result. Choose another folder with --out.")
+    """Ground truth and exported logs have the same names as results, so only earlier results are written over."""
+    marks = {f"{name}.txt": out / "announced" / f"{name}.txt" for name in cameras} | {EVENTS_FILE: out / "announced"}
+    for name, mark in marks.items():
+        if (out / name).exists() and not mark.exists():
+            raise InputError(f"{out / name} exists, and is not an earlier result. Choose another folder with --out.")
     try:
         (out / "announced").mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from passerby.settings.tracking import DetectorSettings, PresetName
-from passerby_workers.cli.moments import parse_moment
+from passerby_workers.cli.overrides import Preset, overridden
 from passerby_workers.cli.terminal import progress
 from passerby_workers.config.load import load_config
 from passerby_workers.memory import settle_memory
+from passerby_workers.moments import parse_moment
 
 app = typer.Typer(add_completion=False)
 
@@ -23,7 +23,7 @@ def analyze(
     config: Annotated[
         Path | None, typer.Option(help="Take settings from here, and places from the camera named as each video is.")
     ] = None,
-    preset: Annotated[PresetName | None, typer.Option(help="Trades processor time for accuracy.")] = None,
+    preset: Preset = None,
     detector: Annotated[str | None, typer.Option(help="yolox-nano, motion, or an ONNX or IR file.")] = None,
     signature: Annotated[Literal["default", "brownian"] | None, typer.Option(help="brownian needs no model.")] = None,
     start: Annotated[
@@ -37,15 +37,11 @@ def analyze(
 
     start_utc_s = parse_moment(start, "--start").timestamp() if start else 0
     site = recorded_site(videos, load_config(config, to_run=False) if config else None)
-    chosen = {
-        "tracking": preset and {"preset": preset},
-        "detector": detector and {"model": DetectorSettings.model_validate({"model": detector}).model},
-        "features": signature and {"signature": signature},
-    }
-    site = site.model_copy(
-        update={name: getattr(site, name).model_copy(update=values) for name, values in chosen.items() if values}
-    )
-    analysis = Analysis(site)
+    site = overridden(site, "tracking", "preset", preset)
+    site = overridden(site, "detector", "model", detector or None)
+    site = overridden(site, "features", "signature", signature)
+    with progress("Loading"):
+        analysis = Analysis(site)
     settle_memory()
     lengths = [video.frames or 0 for video in analysis.videos.values()]
     frames = sum(lengths) if all(lengths) else None

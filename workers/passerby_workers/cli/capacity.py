@@ -8,10 +8,9 @@ from typing import Annotated
 import typer
 
 from passerby.errors import InputError
-from passerby.settings.tracking import PresetName
-from passerby_workers.adapters.decoding import SourceError
-from passerby_workers.capacity import measure
+from passerby_workers.adapters.faults import SourceError
 from passerby_workers.cli.login_options import Password, Username, asked_password
+from passerby_workers.cli.overrides import Preset, overridden
 from passerby_workers.cli.terminal import progress
 from passerby_workers.config.edit import camera_from_source
 from passerby_workers.config.load import load_config
@@ -27,16 +26,16 @@ def capacity(
     config: Annotated[
         Path | None, typer.Option(help="Take settings from here. SOURCE may then name one of its cameras.")
     ] = None,
-    preset: Annotated[PresetName | None, typer.Option(help="Trades processor time for accuracy.")] = None,
+    preset: Preset = None,
     username: Username = None,
     password: Password = None,
     seconds: Annotated[float, typer.Option(min=1, max=3600, help="How long to watch.")] = 20,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Measure how many such cameras this box carries, decoding and re-identification included."""
-    site = load_config(config) if config else Config(cameras={})
-    if preset:
-        site = site.model_copy(update={"tracking": site.tracking.model_copy(update={"preset": preset})})
+    from passerby_workers.capacity import measure  # --help should not wait for the kernels
+
+    site = overridden(load_config(config) if config else Config(cameras={}), "tracking", "preset", preset)
     camera = site.cameras.get(source) or camera_from_source(
         source, username=username, password=asked_password(source, username, password)
     )

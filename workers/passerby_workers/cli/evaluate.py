@@ -1,7 +1,7 @@
 """`passerby evaluate`. Each command imports its own machinery, which the others and --help should not wait for."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,7 +13,7 @@ from rich.text import Text
 from passerby.errors import InputError
 from passerby_workers.cli import methods
 from passerby_workers.cli.results import require_plot
-from passerby_workers.cli.terminal import progress
+from passerby_workers.cli.terminal import counted, progress
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, help="Score re-identification, following or tracking.")
 
@@ -54,10 +54,11 @@ def reid(
     from passerby_workers.reidentification import comparer, describer
 
     people = read_people(folder)
-    describe = describer(signature)
-    descriptions = [describe(read_crop(path)) for path in _counted("Describing", people.paths)]
+    with progress("Loading"):
+        describe = describer(signature)
+    descriptions = [describe(read_crop(path)) for path in counted("Describing", people.paths)]
     drawn = list(draw_splits(people.people, people.cameras, shots, splits, seed))
-    ranking = rank_people(_counted("Comparing", drawn), comparer(descriptions, people, metric, centre))
+    ranking = rank_people(counted("Comparing", drawn), comparer(descriptions, people, metric, centre))
     if plot:
         from passerby_workers.adapters.plots import plot_cmc
 
@@ -96,8 +97,10 @@ def follow(
             raise InputError(f"name the file of true rows after {source}")
         scores = {source.stem: score_file(truth, source)}
     else:
-        pairs = _counted("Following", labelled_videos(source, truth))
-        scores = {video.stem: score_method(video, rows, chosen) for video, rows in pairs}
+        pairs, scores = labelled_videos(source, truth), {}
+        with progress("Following", len(pairs)) as done:
+            for video, true_rows in pairs:
+                scores[video.stem] = score_method(video, true_rows, chosen, lambda share: done(len(scores) + share))
     if plot:
         from passerby_workers.adapters.plots import plot_centre_errors
 
@@ -123,19 +126,13 @@ def tracks(
     """HOTA and IDF1 by TrackEval, per camera and for the whole scene with ids shared across cameras."""
     from passerby_workers.adapters.datasets import score_scene
 
-    scene = score_scene(truth, results)
+    with progress("Scoring"):
+        scene = score_scene(truth, results)
     if as_json:
         _print_json(scene)
     else:
         cameras = scene.pop("cameras")
         _print_table("camera", cameras | {"(scene)": scene})
-
-
-def _counted(label: str, items: list[Any]) -> Iterator[Any]:
-    with progress(label, len(items)) as advance:
-        for item in items:
-            yield item
-            advance()
 
 
 def _print_json(figures: Mapping[str, Any]) -> None:
