@@ -3,8 +3,6 @@
 The log is generated into FOLDER once, which takes some minutes, and is used again by later runs.
 """
 
-import http.client
-import json
 import random
 import socket
 import statistics
@@ -13,16 +11,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from datetime import datetime
-from itertools import count, islice
+from itertools import count, islice, takewhile
 from pathlib import Path
-from urllib.parse import urlsplit
 
+import httpx
 import psutil
 
 from benchmarks.rig import DRAWN, Site, drawn_cameras
 from passerby.messages import Event, Record
 from passerby_workers.events import utc_text
 from passerby_workers.store import Store
+from support.web import TOKEN, WEB, address_of, client
 
 DAY_S = 86_400
 DAYS = 30
@@ -30,7 +29,7 @@ CAMERAS = 40
 EVENTS_PER_PERSON = 15
 ROUNDS = 20
 STALLED = 20
-TOKEN = "benchmark"
+SETTINGS = {"web": WEB, "retention": {"events": "1 year"}}
 
 
 def _traffic(start: float, people: int) -> Iterator[Event]:
@@ -66,66 +65,50 @@ def fill(data_dir: Path, events: int) -> None:
                 store.write([*batch, Record("counter", "identity", {"last": people})], 0)
 
 
-class Client:
-    def __init__(self, address: str) -> None:
-        self.port = urlsplit(address).port
-
-    def open(self, path: str) -> http.client.HTTPResponse:
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
-        connection.request("GET", f"/api/{path}", headers={"Authorization": f"Bearer {TOKEN}", "Connection": "close"})
-        response = connection.getresponse()
-        assert response.status == 200, response.read()
-        return response
-
-    def get(self, path: str) -> bytes:
-        with self.open(path) as response:
-            return response.read()
-
-    def stall(self, path: str) -> socket.socket:
-        """Ask, and never read."""
-        link = socket.socket()
-        link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-        link.connect(("127.0.0.1", self.port))
-        link.sendall(f"GET /api/{path} HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer {TOKEN}\r\n\r\n".encode())
-        return link
+def _stall(api: httpx.Client, path: str) -> socket.socket:
+    """Ask, and never read."""
+    link = socket.socket()
+    link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    link.connect((api.base_url.host, api.base_url.port))
+    link.sendall(f"GET /api/{path} HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer {TOKEN}\r\n\r\n".encode())
+    return link
 
 
 def _cpu_s(process: psutil.Process) -> float:
     return sum(process.cpu_times()[:2])
 
 
-def _time_questions(client: Client, web: psutil.Process, questions: dict[str, Callable[[], str]]) -> None:
+def _time_questions(api: httpx.Client, web: psutil.Process, questions: dict[str, Callable[[], str]]) -> None:
     print("| Request | Answer | Median | Slowest | Server's CPU |\n|---|---|---|---|---|")
     for name, path in questions.items():
         times, before = [], _cpu_s(web)
         for _ in range(ROUNDS):
             began = time.perf_counter()
-            size = len(client.get(path()))
+            size = len(api.get(f"/api/{path()}").raise_for_status().content)
             times.append(time.perf_counter() - began)
         figures = statistics.median(times), max(times), (_cpu_s(web) - before) / ROUNDS
         print(f"| {name} | {size / 1000:,.0f} kB | " + " | ".join(f"{1000 * each:.0f} ms" for each in figures) + " |")
 
 
-def _watch(client: Client, processes: list[psutil.Process], seconds: float = 10) -> str:
-    before, end, pictures = sum(map(_cpu_s, processes)), time.monotonic() + seconds, 0
-    with client.open("live") as stream:
-        while time.monotonic() < end:
-            pictures += stream.readline().startswith(b"data:")
+def _watch(api: httpx.Client, processes: list[psutil.Process], seconds: float = 10) -> str:
+    before, end = sum(map(_cpu_s, processes)), time.monotonic() + seconds
+    with api.stream("GET", "/api/live") as stream:
+        lines = takewhile(lambda _: time.monotonic() < end, stream.iter_lines())
+        pictures = sum(line.startswith("data:") for line in lines)
     cores = (sum(map(_cpu_s, processes)) - before) / seconds
     return f"A viewer gets {pictures / seconds:.1f} pictures a second; web and ingest then use {cores:.2f} cores."
 
 
 def main(folder: str, events: str = "5000000") -> None:
     fill(Path(folder, "data"), int(events))
-    web = {"web": {"listen": "127.0.0.1:0", "token": TOKEN}, "retention": {"events": "1 year"}}
-    with Site(Path(folder), DRAWN | web | {"cameras": drawn_cameras("entrance", "hall", "yard")}) as site:
-        client = Client(site.status()["stages"]["web"]["details"]["address"])
+    config = DRAWN | SETTINGS | {"cameras": drawn_cameras("entrance", "hall", "yard")}
+    with Site(Path(folder), config) as site, client(address_of(site)) as api:
         server, ingest = (psutil.Process(site.pid(stage)) for stage in ("web", "ingest"))
-        first = datetime.fromisoformat(json.loads(client.get("events?limit=1"))[0]["time"]).timestamp()
+        first = datetime.fromisoformat(api.get("/api/events?limit=1").json()[0]["time"]).timestamp()
         choose = random.Random()
 
         def period(days: int) -> str:
-            start = (first + choose.uniform(0, DAYS - days) * DAY_S) // 3600 * 3600
+            start = first + choose.uniform(0, DAYS - days) * DAY_S
             return f"since={utc_text(start)}&until={utc_text(start + days * DAY_S)}"
 
         asked_often = {
@@ -140,18 +123,18 @@ def main(folder: str, events: str = "5000000") -> None:
             "a month's counts": lambda: f"counts?step_s={DAY_S}&{period(DAYS)}",
         }
         print(f"{site.head():,} events\n")
-        _time_questions(client, server, asked_often | others)
-        print(_watch(client, [server, ingest]), f"Web holds {server.memory_info().rss / 1e6:.0f} MB.")
+        _time_questions(api, server, asked_often | others)
+        print(_watch(api, [server, ingest]), f"Web holds {server.memory_info().rss / 1e6:.0f} MB.")
         with ExitStack() as stack:
             for path in "live", "events/stream?after=0", "visits.csv":
                 for _ in range(STALLED):
-                    stack.enter_context(closing(client.stall(path)))
-            _watch(client, [], seconds=30)  # until the stalled connections' buffers are full
+                    stack.enter_context(closing(_stall(api, path)))
+            _watch(api, [], seconds=30)  # until the stalled connections' buffers are full
             print(
                 f"\nWith {STALLED} stalled viewers, {STALLED} stalled event streams and {STALLED} stalled downloads:\n"
             )
-            _time_questions(client, server, asked_often)
-            print(_watch(client, [server, ingest]), f"Web holds {server.memory_info().rss / 1e6:.0f} MB.")
+            _time_questions(api, server, asked_often)
+            print(_watch(api, [server, ingest]), f"Web holds {server.memory_info().rss / 1e6:.0f} MB.")
 
 
 if __name__ == "__main__":
