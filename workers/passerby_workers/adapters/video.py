@@ -13,6 +13,8 @@ from passerby_workers.adapters.faults import SourceError
 from passerby_workers.config.address import Address, may_hold_login
 from passerby_workers.config.cameras import Decoding
 
+_DEFAULTS = Decoding()
+
 
 @dataclass(frozen=True, slots=True)
 class VideoInfo:
@@ -26,11 +28,11 @@ class VideoInfo:
     codec: str
 
 
-def describe_video(path: Path | str) -> VideoInfo:
+def describe_video(path: Path | str, rotate: int = 0) -> VideoInfo:
     """`frames` is the file's claim, or an estimate, and None where it gives no length."""
-    with _opened(path, Decoding()) as decoder:
+    with _opened(path) as decoder:
         frame = next(timed_pictures(decoder))[1].frame
-        sideways = clockwise_turn(frame) in (90, 270)
+        sideways = clockwise_turn(frame, rotate) in (90, 270)
         width, height = (frame.height, frame.width) if sideways else (frame.width, frame.height)
         duration_s = decoder.container.duration / 1e6 if decoder.container.duration else None
         frames = decoder.stream.frames or (round(duration_s * decoder.rate) if duration_s else None)
@@ -41,13 +43,13 @@ def describe_video(path: Path | str) -> VideoInfo:
 
 
 def _count_packets(path: Path | str) -> int:
-    with _opened(path, Decoding()) as decoder:
+    with _opened(path) as decoder:
         return sum(1 for packet in decoder.demux() if packet.size)
 
 
-def read_video(path: Path | str, camera: str, decoding: Decoding = Decoding()) -> Iterator[Frame]:  # noqa: B008
+def read_video(path: Path | str, camera: str, decoding: Decoding = _DEFAULTS, rotate: int = 0) -> Iterator[Frame]:
     """Every frame, with a time that starts at 0 and always rises."""
-    converter = Converter(decoding.max_side)
+    converter = Converter(decoding.max_side, rotate)
     with _opened(path, decoding) as decoder:
         for number, (time, picture) in enumerate(timed_pictures(decoder), 1):
             yuv = converter.convert(picture.frame, picture.pixel_aspect)
@@ -72,7 +74,7 @@ def timed_pictures(decoder: Decoder) -> Iterator[tuple[float, Decoded]]:
 
 
 @contextmanager
-def _opened(path: Path | str, decoding: Decoding) -> Iterator[Decoder]:
+def _opened(path: Path | str, decoding: Decoding = _DEFAULTS) -> Iterator[Decoder]:
     if may_hold_login(str(path)) and not Path(path).exists():
         raise InputError("this takes a video file, and was given a camera's address; `passerby run` takes those")
     try:
