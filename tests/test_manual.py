@@ -1,4 +1,4 @@
-"""The manual agrees with the product. tests/live/test_manual.py runs the examples that need a site."""
+"""The manual agrees with the product. tests/live/test_manual.py runs its commands and examples."""
 
 import json
 import re
@@ -11,6 +11,7 @@ import pytest
 import typer
 from ruamel.yaml import YAML
 
+from passerby_workers.config.load import parse_config
 from passerby_workers.config.schema import config_schema
 from support.manual import FENCE, PAGES, ROOT, blocks, commands
 
@@ -30,7 +31,7 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("arguments", commands("passerby"), ids=" ".join)
 def test_commands_use_options_that_exist(arguments):
-    """Parsed and not run, since some name example cameras."""
+    """This needs no server or model, so it never skips."""
     name, *rest = arguments
     command = typer.main.get_command(import_module(f"passerby_workers.cli.{name}").app)
     if hasattr(command, "commands"):
@@ -50,6 +51,12 @@ def test_config_examples_fit_the_schema():
     assert len(ours) > 5
     for example in ours:
         jsonschema.validate({"cameras": {}} | example, config_schema())
+
+
+@pytest.mark.parametrize("code", [code for code in blocks("yaml") if "scrape_configs" not in code])
+def test_config_examples_load(code, tmp_path):
+    cameras = "" if re.search("^cameras:", code, re.M) else "cameras: {}\n"
+    assert parse_config(cameras + code, tmp_path / "site.yaml", to_run=False).model_fields_set
 
 
 def test_the_example_event_fits_the_schema():

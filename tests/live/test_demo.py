@@ -1,17 +1,15 @@
 import json
 import os
-import pty
-import signal
-import subprocess
-from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
 
 from passerby.boxes import overlaps
 from passerby.evaluation.site import Site
+from passerby_workers.store import Reader
 from support.command import PASSERBY, passerby
 from support.log import check_log
+from support.terminal import on_terminal
 
 
 def seconds(event):
@@ -35,43 +33,22 @@ def true_people(events):
 
 
 def test_the_demo_needs_no_model_and_its_identities_agree_with_the_truth(tmp_path):
-    result = passerby("demo", "--seconds", 30, env=os.environ | {"PASSERBY_MODELS": str(tmp_path)})
+    result = passerby("demo", "--seconds", 30, "--keep", tmp_path, env=os.environ | {"PASSERBY_MODELS": str(tmp_path)})
     assert result.returncode == 0, result.stderr
     events = [json.loads(line) for line in result.stdout.splitlines()]
     check_log(events)
     assert "#login" not in result.stderr
 
-    people, identities = true_people(events), {}
-    for event in events:
-        kind, data = event["type"].removeprefix("passerby."), event["data"]
-        if kind in ("identity.new", "identity.moved", "identity.split"):
-            identities[data["track"]] = event.get("subject")
-        elif kind == "identity.merged":
-            identities |= {track: event["subject"] for track, old in identities.items() if old == data["merged"]}
-    pairs = {(people[track], identity) for track, identity in identities.items() if identity}
+    with Reader(tmp_path / "data") as log:
+        people = true_people(events)
+        pairs = {(people[visit.track], visit.identity) for visit in log.visits() if visit.identity}
     assert len(pairs) == len(dict(pairs)) == len({identity for _, identity in pairs}) >= 4
     moves = [event["data"] for event in events if event["type"] == "passerby.identity.moved"]
     assert sum(move["from"]["camera"] != move["camera"] for move in moves) >= 3
 
 
 def test_on_a_terminal_it_speaks_in_sentences_until_ctrl_c(tmp_path):
-    screen, terminal = pty.openpty()
-    environment, text = os.environ | {"TMPDIR": str(tmp_path)}, b""
-    with subprocess.Popen(
-        [*PASSERBY, "demo"], stdout=terminal, stderr=terminal, env=environment, process_group=0
-    ) as demo:
-        os.close(terminal)
-        try:
-            while b"person 1 is new" not in text:
-                text += os.read(screen, 4096)
-            os.killpg(demo.pid, signal.SIGINT)
-            with suppress(OSError):
-                while more := os.read(screen, 4096):
-                    text += more
-            assert demo.wait(60) == 0
-        finally:
-            demo.kill()
-            os.close(screen)
-    assert b"events=30 days" in text
-    assert b"{" not in text
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    status, shown = on_terminal([*PASSERBY, "demo"], interrupt_at="person 1 is new", env=environment)
+    assert (status, "events=30 days" in shown, "{" in shown) == (0, True, False), shown
     assert list(tmp_path.iterdir()) == []

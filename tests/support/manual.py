@@ -15,6 +15,7 @@ def blocks(language, pages=PAGES):
 
 def commands(program):
     """The arguments of each use of `program` at the start of a line, once each."""
-    lines = [line for code in blocks("sh") + blocks("") for line in code.replace("\\\n", " ").splitlines()]
+    text = "".join(blocks("sh") + blocks("") + blocks("console")).replace("\\\n", " ")
+    lines = [line.removeprefix("$ ") for line in text.splitlines()]
     uses = [re.split(r" [|>] ", line)[0] for line in lines if line.startswith(f"{program} ")]
     return list(dict.fromkeys(tuple(shlex.split(line, comments=True)[1:]) for line in uses))
