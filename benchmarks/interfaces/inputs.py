@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks import traffic
 from benchmarks.rig import Site
 from benchmarks.web import SETTINGS, fill
-from passerby.messages import Message, Signature
+from passerby.messages import Message, Signature, TrackEnded, TrackStarted
 from passerby.pictures import Pixels
 from passerby.settings.identity import FeatureSettings
 from passerby_workers.config.load import load_config
@@ -53,6 +53,9 @@ class Inputs:
         with Matching(load_config(site.path)) as matching:
             while batch := [replace(each, time=start + each.time) for each in islice(messages, 2000)]:
                 matching.handle(batch, {}, 0)
+            for number in range(10):
+                seen = "camera-0", time.time() - 60, f"undecided-{number}", (0.1, 0.1, 0.2, 0.5)
+                matching.handle([TrackStarted(*seen), TrackEnded(*seen, "lost")], {}, 0)
         return site
 
     @cached_property

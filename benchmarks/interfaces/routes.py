@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 
@@ -41,6 +42,7 @@ ROUTES: dict[str, object] = {
     "GET /api/error-rates": None,
     "POST /api/identities/{identity}/merge": {"into": 1},
     "DELETE /api/identities/{identity}": None,
+    "DELETE /api/tracks/undecided-{round}": None,
     "GET /api/cameras": None,
     "GET /api/snapshot?camera=camera-0": None,
     "GET /api/live": None,
@@ -70,7 +72,7 @@ def _wait_s(api: httpx.Client, method: str, path: str, body: object, given: Inpu
         if response.is_error:
             raise RuntimeError(f"{method} {path}: {response.read().decode()}")
         wanted = STREAMS.get(response.url.path)
-        list(islice(messages(response), wanted(given)) if wanted else response.iter_bytes())
+        deque(islice(messages(response), wanted(given)) if wanted else response.iter_bytes(), maxlen=0)
     return time.perf_counter() - began
 
 
@@ -82,9 +84,10 @@ def times(given: Inputs) -> Iterator[tuple[str, float]]:
             method, path = route.split()
             rounds = 1 if method != "GET" and ("cameras" in path or "probe" in path) else ROUNDS
             paths = [
-                path.format(identity=next(identities), track="{track}" in path and next(tracks)) for _ in range(rounds)
+                path.format(round=turn, identity=next(identities), track="{track}" in path and next(tracks))
+                for turn in range(rounds)
             ]
             yield f"`{route}`", statistics.median(_wait_s(api, method, each, body, given) for each in paths)
         began = time.perf_counter()
-        list(islice(subscribe(site.path), given.events // 10))
+        deque(islice(subscribe(site.path), given.events // 10), maxlen=0)
         yield "`subscribe`", time.perf_counter() - began

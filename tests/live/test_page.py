@@ -146,6 +146,16 @@ def test_a_link_is_confirmed_split_and_merged_and_the_verdict_shows_in_the_error
     assert len({api.get(f"/api/identities/{each}").json()["identity"] for each in (identity, stranger)}) == 1
 
 
+def test_choosing_one_match_keeps_the_others_on_the_page(page, site, api):
+    _, visits = traveller(site, api)
+    picture = api.get("/api/thumbnail", params={"track": visits[-1]["track"]}).content
+    page.goto("/#/people")
+    page.locator("input[type=file]").set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": picture})
+    page.locator(".roster a", has_text="Distance").first.click()
+    expect(page.locator(".who")).to_be_visible()
+    expect(page.get_by_role("button", name="Show everyone")).to_be_visible()
+
+
 def test_erasing_a_person_gives_a_receipt_and_leaves_nothing_on_the_page_or_the_disk(page, site, api):
     identity, visits = traveller(site, api)
     picture = api.get("/api/thumbnail", params={"track": visits[-1]["track"]}).content[-400:-300]

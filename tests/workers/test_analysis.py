@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 
 import av
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 from passerby.errors import InputError
 from passerby.evaluation.site import CAMERAS, FPS, SIZE, Site
+from passerby.pictures import planes_of
 from passerby_workers.adapters.datasets import read_rows, score_scene
 from passerby_workers.adapters.video import describe_video
 from passerby_workers.analysis import Analysis, recorded_site
@@ -80,6 +82,15 @@ def test_a_configs_masks_apply_to_the_video_of_that_name(scene, tmp_path):
     rows = read_rows(analyze([scene / "entrance.mp4"], tmp_path, entrance=masked) / "entrance.txt")
     assert len(rows) > 50
     assert np.quantile(rows[:, 2] + rows[:, 4], 0.05) > SIZE[0] / 2
+
+
+def test_a_configs_rotation_comes_before_its_masks(scene):
+    turned = {"url": "demo://hall", "rotate": 90, "masks": [[[0, 0], [1, 0], [1, 0.5], [0, 0.5]]]}
+    analysis = Analysis(recorded_site([scene / "hall.mp4"], Config(cameras={"hall": turned}, **DRAWN)))
+    with closing(analysis.frames("hall")) as frames:
+        luma = planes_of(next(frames).yuv)[0]
+    assert luma.shape == (analysis.videos["hall"].height, analysis.videos["hall"].width) == SIZE
+    assert luma[: SIZE[0] // 2].max() == 16 < luma[SIZE[0] // 2 :].mean()
 
 
 def test_a_video_that_would_miss_its_cameras_mask_is_refused(scene, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import sqlite3
+from dataclasses import replace
 
 import pytest
 
@@ -93,6 +94,19 @@ def test_an_erased_person_still_in_view_does_not_come_back(site):
         assert b"<picture of 7>" not in stored_bytes(again)
 
 
+@pytest.mark.parametrize("ends", [True, False])
+def test_an_undecided_track_can_be_erased_too(site, ends):
+    started, _, shot, *_, ended = sighted(77, "brief", "door", 900)
+    site.handle([started, replace(shot, quality=0.01), *[replace(ended, time=shot.time)] * ends], {}, 0)
+    question = {"do": "search", "vector": shot.vector, "recipe": "test", "limit": 1}
+    assert [(each["identity"], each["track"]) for each in site.ask(question)["matches"]] == [(None, "brief")]
+    receipt = site.ask({"do": "erase_track", "track": "brief"})
+    assert (receipt["visits"], receipt["thumbnails"], len(list(site.store.visits()))) == (1, 1, 80)
+    assert site.ask(question)["matches"][0]["track"] != "brief"
+    assert ("brief" in json.dumps(site.store.events()), picture_of(77) in stored_bytes(site)) == (False, False)
+    check_log(site.store.events())
+
+
 def test_verdicts_give_an_error_rate_per_camera_pair(site):
     for track in ("h1", "h2"):
         site.ask({"do": "confirm", "track": track})
@@ -107,6 +121,7 @@ def test_verdicts_give_an_error_rate_per_camera_pair(site):
         ({"do": "merge", "identity": 1, "into": 1}, "itself"),
         ({"do": "confirm", "track": "d1"}, "nothing to confirm"),
         ({"do": "split", "track": "nobody"}, "no stored visit"),
+        ({"do": "erase_track", "track": "d7"}, "shows identity 7"),
         ({"do": "close"}, "cannot do"),
     ],
 )

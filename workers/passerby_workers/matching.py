@@ -61,7 +61,9 @@ class Recall:
         return {"matches": matches}
 
     def topology(self) -> Answer:
-        return self.stage.topology()
+        """The `links` between the config's cameras."""
+        links = self.stage.topology()["links"]
+        return {"links": [link for link in links if set(link["between"]) <= self.config.cameras.keys()]}
 
 
 class Matching(Recall):
@@ -71,7 +73,7 @@ class Matching(Recall):
     store's. A running site's supervisor has done that already, so a restart of the matcher does not wait for it.
     """
 
-    REQUESTS = (*Recall.REQUESTS, "merge", "split", "confirm", "erase", "delivered")
+    REQUESTS = (*Recall.REQUESTS, "merge", "split", "confirm", "erase", "erase_track", "delivered")
     store: Store
 
     def __init__(self, config: Config, check: bool = False) -> None:
@@ -168,13 +170,25 @@ class Matching(Recall):
     def erase(self, identity: int) -> Answer:
         """Returns the receipt."""
         identity = self.store.known(identity)
-        tracks = sorted({visit.track for visit in self.store.visits(identity=identity)})
-        aliases = self.store.aliases(identity)
+        return self._erase(identity, sorted({visit.track for visit in self.store.visits(identity=identity)}))
+
+    def erase_track(self, track: str) -> Answer:
+        """The same for someone who was never given an identity."""
+        if not (parts := self.store.parts(track)):
+            raise InputError(f"no stored visit has track {track!r}")
+        if named := [str(part.identity) for part in parts if part.identity]:
+            raise InputError(f"track {track!r} shows identity {' and '.join(named)}: erase by that number")
+        return self._erase(None, [track])
+
+    def _erase(self, identity: int | None, tracks: list[str]) -> Answer:
+        aliases = self.store.aliases(identity) if identity else []
         with self._deciding(), self.store.transaction():
-            changes = self.stage.erase(identity, tracks)
+            changes = self.stage.erase(identity or 0, tracks)
             removed = erasure.erase(self.store, identity, tracks)
+            # No consumer has heard of identity 0.
+            changes = [change for change in changes if not (isinstance(change, Event) and change.identity == 0)]
             self.store.write(changes, self.utc_offset_s)
-        receipt = {
+        receipt: Answer = {
             "identity": identity,
             "merged_identities": aliases,
             "time": utc_text(time.time()),

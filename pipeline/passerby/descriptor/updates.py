@@ -1,9 +1,9 @@
 """Ways for an appearance model to learn from what was just seen."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.floating]
+from passerby.descriptor.checks import Floats
 
 
 def running_mean(model: Floats, seen: Floats, rate: ArrayLike) -> Floats:

@@ -63,15 +63,16 @@ class Analysis:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.paths = {name: Path(camera.url.get_secret_value()) for name, camera in config.cameras.items()}
-        self.videos = {name: describe_video(path) for name, path in self.paths.items()}
+        self.videos = {name: describe_video(path, config.cameras[name].rotate) for name, path in self.paths.items()}
         stages = TrackStages(config)
         self.trackers = {name: stages.stage(name, run=name) for name in config.cameras}
         self.features = features_stage(config.features, config.device)
         self.match = MatchStage(config.matching, config.retention.signatures)
 
     def frames(self, camera: str) -> Iterator[Frame]:
-        mask = Mask(self.config.cameras[camera].masks)
-        for frame in read_video(self.paths[camera], camera, self.config.decoding):
+        settings = self.config.cameras[camera]
+        mask = Mask(settings.masks)
+        for frame in read_video(self.paths[camera], camera, self.config.decoding, settings.rotate):
             yield replace(frame, yuv=mask.apply(frame.yuv))
 
     def run(self, out: Path, start_utc_s: float = 0, on_frame: Callable[[], object] = lambda: None) -> Numbering:

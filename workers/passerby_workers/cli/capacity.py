@@ -9,7 +9,7 @@ import typer
 
 from passerby.errors import InputError
 from passerby_workers.adapters.faults import SourceError
-from passerby_workers.cli.login_options import Password, Username, asked_password
+from passerby_workers.cli.login_options import Fingerprint, Password, Username, asked_password
 from passerby_workers.cli.overrides import Preset, overridden
 from passerby_workers.cli.terminal import progress
 from passerby_workers.config.edit import camera_from_source
@@ -29,6 +29,7 @@ def capacity(
     preset: Preset = None,
     username: Username = None,
     password: Password = None,
+    fingerprint: Fingerprint = None,
     seconds: Annotated[float, typer.Option(min=1, max=3600, help="How long to watch.")] = 20,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
@@ -37,7 +38,7 @@ def capacity(
 
     site = overridden(load_config(config) if config else Config(cameras={}), "tracking", "preset", preset)
     camera = site.cameras.get(source) or camera_from_source(
-        source, username=username, password=asked_password(source, username, password)
+        source, username=username, password=asked_password(source, username, password), fingerprint=fingerprint
     )
     try:
         with progress("Watching", seconds) as step:

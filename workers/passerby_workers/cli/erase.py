@@ -19,11 +19,18 @@ app = typer.Typer(add_completion=False)
 @app.command()
 def erase(
     config: ConfigFile,
-    identity: Annotated[int, typer.Argument(metavar="IDENTITY", help="As `visits` or `search` shows it.")],
+    who: Annotated[
+        str, typer.Argument(metavar="IDENTITY", help="As `visits` or `search` shows it, or an undecided visit's track.")
+    ],
 ) -> None:
     """Remove a person from the gallery, the log and the thumbnails, and print a receipt. This cannot be undone."""
+    question = (
+        {"do": "erase", "identity": int(who)}
+        if who.isdecimal() and len(who) < 19
+        else {"do": "erase_track", "track": who}
+    )
     with progress("Erasing"):
-        receipt = request(load_config(config, to_run=False), {"do": "erase", "identity": identity})
+        receipt = request(load_config(config, to_run=False), question)
     typer.echo(json.dumps(receipt, indent=2))
     if not receipt["write_ahead_log_emptied"]:
         typer.echo(

@@ -31,7 +31,6 @@ def _lines(links: list[dict[str, Any]]) -> Iterator[str]:
 @app.command()
 def topology(config: ConfigFile) -> None:
     """Print the links between cameras, declared and learned, as YAML to paste into the config."""
-    site = load_config(config, to_run=False)
     with progress("Reading"):
-        links = request(site, {"do": "topology"})["links"]
-    typer.echo("\n".join(_lines([link for link in links if set(link["between"]) <= site.cameras.keys()])))
+        links = request(load_config(config, to_run=False), {"do": "topology"})["links"]
+    typer.echo("\n".join(_lines(links)))

@@ -10,25 +10,29 @@ from passerby_workers.store.writer import Store
 
 _IDENTITIES = "(SELECT value FROM json_each(:identities))"
 _TRACKS = "(SELECT value FROM json_each(:tracks))"
+_THEIR_VISITS = f"track IN {_TRACKS} AND identity IS :identity"
 # On a track that was cut, events from another person's part are that person's.
-_THEIR_EVENTS = f"""identity IN {_IDENTITIES} OR track IN {_TRACKS} AND :identity = coalesce(
+_THEIR_EVENTS = f"""identity IN {_IDENTITIES} OR track IN {_TRACKS} AND :identity IS coalesce(
     (SELECT identity FROM visits WHERE track = events.track AND start <= events.time ORDER BY start DESC LIMIT 1),
     :identity)"""
 
 
-def erase(store: Store, identity: int, tracks: Sequence[str]) -> dict[str, int]:
-    """Within a transaction, redact the person's events and delete the rest. Returns how many of each went."""
+def erase(store: Store, identity: int | None, tracks: Sequence[str]) -> dict[str, int]:
+    """Within a transaction, redact the person's events and delete the rest. Returns how many of each went.
+
+    Without an identity, the person is whoever is on these undecided tracks.
+    """
     db = store.db
     values = {
         "identity": identity,
-        "identities": json.dumps([identity, *store.aliases(identity)]),
+        "identities": json.dumps([identity, *store.aliases(identity)] if identity else []),
         "tracks": json.dumps(list(tracks)),
         "now": utc_text(time.time()),
     }
     # A track that has since been cut belongs to someone else now, and carries on.
     db.execute(
-        """REPLACE INTO erased_tracks SELECT track, :now FROM visits AS part
-           WHERE identity = :identity AND start = (SELECT max(start) FROM visits WHERE track = part.track)""",
+        f"""REPLACE INTO erased_tracks SELECT track, :now FROM visits AS part
+            WHERE {_THEIR_VISITS} AND start = (SELECT max(start) FROM visits WHERE track = part.track)""",
         values,
     )
     db.execute("DELETE FROM occupants WHERE track IN (SELECT track FROM erased_tracks)")
@@ -36,7 +40,7 @@ def erase(store: Store, identity: int, tracks: Sequence[str]) -> dict[str, int]:
     removals = {
         "events": f"""UPDATE events SET type = 'redacted', identity = NULL, track = NULL, data = NULL
                       WHERE {_THEIR_EVENTS}""",
-        "visits": "DELETE FROM visits WHERE identity = :identity",
+        "visits": f"DELETE FROM visits WHERE {_THEIR_VISITS}",
         "thumbnails": f"DELETE FROM thumbnails WHERE track IN {_TRACKS}",
     }
     return {name: db.execute(statement, values).rowcount for name, statement in removals.items()}

@@ -51,6 +51,12 @@ def erase(identity: Identity, site: TheSite, log: TheLog) -> dict[str, Any]:
     return site.ask("match", "erase", identity=log.known(identity))
 
 
+@router.delete("/tracks/{track:path}")
+def erase_track(track: str, site: TheSite) -> dict[str, Any]:
+    """The same for an undecided track, which has no identity to erase."""
+    return site.ask("match", "erase_track", track=track)
+
+
 @router.post("/tracks/{track:path}/confirm")
 def confirm(track: str, site: TheSite) -> dict[str, Any]:
     """Count the link that gave this track its identity as right."""

@@ -19,9 +19,9 @@ const PHRASES = {
   "identity.split": (who, { previous, reasons }) =>
     previous && reasons.cause !== "restated" && [who, ` was split from person ${previous}`],
   "identity.erased": () => "A person was erased",
-  "zone.entered": (who, data) => [who, " entered ", place(data.zone)],
-  "zone.left": (who, data) => [who, " left ", place(data.zone), ` after ${duration(data.dwell_s)}`],
-  "line.crossed": (who, data) => [who, " crossed ", place(data.line), ` (${data.direction})`],
+  "zone.entered": (who, data) => [who, " entered ", place(data.zone), ` on ${data.camera}`],
+  "zone.left": (who, data) => [who, " left ", place(data.zone), ` on ${data.camera} after ${duration(data.dwell_s)}`],
+  "line.crossed": (who, data) => [who, " crossed ", place(data.line), ` (${data.direction}) on ${data.camera}`],
   "camera.online": (_, data) => [place(data.camera), " is online"],
   "camera.offline": (_, data) => h("span.bad", {}, place(data.camera), " went offline"),
 };

@@ -2,7 +2,7 @@ import { get, poll, send } from "../api.js";
 import { ask, toast } from "../dialogs.js";
 import { button, card, empty, field, h, put, refill } from "../dom.js";
 import { colourOf, counted, duration, moment } from "../format.js";
-import { forgetPortraits, portrait } from "./portrait.js";
+import { portrait } from "./portrait.js";
 import { reasonsFor } from "./reasons.js";
 import { timeline } from "./timeline.js";
 
@@ -22,7 +22,7 @@ async function erase(identity) {
   if (!(await ask({ title: `Erase person ${identity}?`, body: h("p", {}, warning), action: "Erase", danger: true })))
     return;
   const receipt = await send("DELETE", `identities/${identity}`);
-  forgetPortraits();
+  dispatchEvent(new Event("erased"));
   location.hash = "#/people";
   const line = ([name, value]) => [h("dt", {}, name.replaceAll("_", " ")), h("dd", {}, String(value) || "none")];
   const body = [

@@ -6,14 +6,15 @@ import { colourOf } from "../format.js";
 const KEPT = 200;
 const pictures = new Map();
 
-export const forgetPortraits = () => pictures.clear();
+addEventListener("erased", () => pictures.clear());
 
 /** A visit's thumbnail where there is one, and otherwise a number on the person's colour. */
 export function portrait(identity, visit, label = identity) {
-  const frame = h("span.portrait", { style: { "--person": colourOf(identity) }, "aria-hidden": "true" }, `${label}`);
+  const style = { "--person": colourOf(identity), "--digits": String(label).length };
+  const frame = h("span.portrait", { style, "aria-hidden": "true" }, `${label}`);
   if (!visit) return frame;
   const src = address("thumbnail", visit);
-  if (pictures.size >= KEPT) forgetPortraits();
+  if (pictures.size >= KEPT) pictures.clear();
   if (!pictures.has(src)) pictures.set(src, h("img", { src, alt: "", loading: "lazy" }));
   frame.replaceChildren(pictures.get(src));
   return frame;

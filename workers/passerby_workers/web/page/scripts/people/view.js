@@ -6,6 +6,10 @@ import { showJourney } from "./journey.js";
 import { portrait } from "./portrait.js";
 
 const PAGE = 40;
+// Choosing a person draws the view afresh, which must not lose the page or the search that led there.
+const pages = [];
+let matches = null;
+addEventListener("erased", () => (matches = null));
 
 function row({ identity, track, start, thumbnail }, current, title, ...lines) {
   const link = { href: `#/people/${identity}`, "aria-current": identity === current && "true", "data-key": identity };
@@ -24,8 +28,8 @@ function personRow(person, current) {
   return row(person, current, here, person.cameras.join(" · "), when);
 }
 
-function matchRow(match) {
-  return row(match, null, null, `Distance ${match.distance.toFixed(2)}`, `${match.camera} · ${moment(match.start)}`);
+function matchRow(match, current) {
+  return row(match, current, null, `Distance ${match.distance.toFixed(2)}`, `${match.camera} · ${moment(match.start)}`);
 }
 
 export async function showPeople(root, { signal, detail, mayChange }) {
@@ -33,8 +37,6 @@ export async function showPeople(root, { signal, detail, mayChange }) {
   const list = h("ul.roster");
   const paging = h("div.actions");
   const pane = h("div.pane");
-  const pages = [];
-  let matches = null;
   let shown = "";
 
   async function refresh() {
@@ -45,7 +47,7 @@ export async function showPeople(root, { signal, detail, mayChange }) {
     const state = JSON.stringify([people, pages, matches]);
     if (state === shown) return;
     shown = state;
-    const rows = people.map((person) => (matches ? matchRow(person) : personRow(person, current)));
+    const rows = people.map((person) => (matches ? matchRow : personRow)(person, current));
     refill(list, rows.length ? rows : h("li", {}, empty(matches ? "No visit to compare with." : "Nobody seen yet.")));
     const turn = (label, change) => button("plain", label, () => (change(), refresh()), { "data-key": label });
     refill(

@@ -14,6 +14,7 @@ const PERIODS = [
 const LATEST_DATA_MS = 10 * 60_000;
 let period = PERIODS[0];
 
+const total = (values) => sum(values).toLocaleString();
 const figure = (label, value) =>
   h("div.card.figure", {}, h("span", {}, label), h("strong", {}, value.toLocaleString()));
 
@@ -25,7 +26,8 @@ function linkTable(links) {
     String(trips[1]),
     overlap ? "Overlap" : typical_s == null ? "–" : duration(typical_s),
   ];
-  return table(["Cameras", "There", "Back", "Travel"], links.map(row));
+  const byName = (a, b) => String(a.between).localeCompare(String(b.between), [], { numeric: true });
+  return table(["Cameras", "There", "Back", "Travel"], links.toSorted(byName).map(row));
 }
 
 function placeCards({ name, lines, zones, occupancy }, series, times) {
@@ -36,16 +38,16 @@ function placeCards({ name, lines, zones, occupancy }, series, times) {
       { name: "In", values: inward },
       { name: "Out", values: outward },
     ];
-    return titled(place, `${sum(inward)} in · ${sum(outward)} out`, barChart(times, bars));
+    return titled(place, `${total(inward)} in · ${total(outward)} out`, barChart(times, bars));
   };
   const zoneCard = (place) => {
     const entries = series({ camera: name, place, type: "zone.entered" });
     const [exits, seconds] = ["total", "seconds"].map((key) => series({ camera: name, place, type: "zone.left" }, key));
-    const dwell = seconds.map((total, index) => total / (exits[index] || 1));
+    const dwell = seconds.map((spent, index) => spent / (exits[index] || 1));
     const mean = sum(exits) ? ` · ${duration(sum(seconds) / sum(exits))} mean dwell` : "";
     return titled(
       place,
-      `${occupancy[place]} now · ${sum(entries)} entered${mean}`,
+      `${occupancy[place]} now · ${total(entries)} entered${mean}`,
       barChart(times, [{ name: "Entries", values: entries }]),
       barChart(times, [{ name: "Mean dwell", values: dwell }], duration),
     );
