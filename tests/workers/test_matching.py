@@ -1,6 +1,8 @@
 import json
 import sqlite3
+import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +10,7 @@ from passerby.errors import InputError
 from passerby.messages import Passage
 from passerby_workers.config.load import load_config
 from passerby_workers.matching import Matching, request
-from support.command import passerby
+from support.command import PASSERBY, passerby
 from support.log import check_log
 from support.passers import BOX, NOW, picture_of, sighted
 
@@ -145,6 +147,9 @@ def test_the_commands_work_on_a_stopped_site(site, config_file, tmp_path):
     assert list(map(json.loads, passerby("events", config_file, "--after", 5).stdout.splitlines())) == events[5:]
     found = json.loads(passerby("visits", config_file, "--identity", 7, "--since", "2h ago", "--format", "json").stdout)
     assert [(visit["camera"], visit["duration_s"]) for visit in found] == [("door", 4), ("hall", 4)]
+    with Path("/dev/full").open("w") as full:
+        run = subprocess.run([*PASSERBY, "events", config_file], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (run.returncode, run.stderr) == (1, "passerby: the disk is full, so the output is incomplete\n")
     assert passerby("backup", config_file, tmp_path / "copy.db").stdout.strip() == str(tmp_path / "copy.db")
     assert json.loads(passerby("erase", config_file, 7).stdout)["visits"] == 2
     table = passerby("visits", config_file, "--camera", "hall").stdout.splitlines()

@@ -107,6 +107,8 @@ def test_bad_questions_get_one_line_that_names_the_cause(api):
     for path, status, cause in [
         ("events?after=-1", 422, "after"),
         (f"events?after={10**30}", 422, "after"),
+        ("events?after=5", 400, "the log ends at 0"),
+        ("events/stream?after=5", 400, "the log ends at 0"),
         ("visits.csv?since=teatime", 400, "not a time"),
         ("visits.csv?since=1h&until=2h", 400, "not before"),
         ("counts?since=300d&step_s=60", 400, "steps"),

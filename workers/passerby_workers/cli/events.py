@@ -23,7 +23,7 @@ def events(
     """Print the event log as JSON lines, whether or not the site is running."""
     output = sys.stdout.buffer
     with Reader(load_config(config, to_run=False).data_dir) as log:
-        with progress("Exporting", log.head - (start := after), is_exporting()) as written:
+        with progress("Exporting", log.head - (start := log.reached(after)), is_exporting()) as written:
             while page := log.events(after):
                 output.write(b"".join(map(json_line, page)))
                 after = int(page[-1]["sequence"])

@@ -1,5 +1,6 @@
 """The `passerby` command. Only the chosen command's module is imported, which keeps `--help` quick."""
 
+import errno
 import os
 import sys
 from importlib import import_module
@@ -70,3 +71,8 @@ def main() -> None:
     except InputError as error:
         typer.echo(f"passerby: {error}", err=True)
         sys.exit(2)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        typer.echo("passerby: the disk is full, so the output is incomplete", err=True)
+        os._exit(1)  # a usual exit would try to flush the output again

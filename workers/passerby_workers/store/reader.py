@@ -108,6 +108,14 @@ class Reader:
         rows = self._rows("SELECT kind, key, value FROM records ORDER BY rowid")
         return [Record(kind, key, msgpack.unpackb(value, strict_map_key=False)) for kind, key, value in rows]
 
+    def reached(self, after: int) -> int:
+        """A consumer's cursor. One beyond the log is refused, as it would silently skip the events up to it."""
+        if after > (head := self.head):
+            raise InputError(
+                f"the log ends at {head}, before {after}: the cursor is from another store, or this one was restored"
+            )
+        return after
+
     def events(self, after: int = 0, limit: int = 1000) -> list[Body]:
         """The next events in order. One `passerby.gap` stands for any that retention has already removed."""
         head = self.head

@@ -26,7 +26,7 @@ def events(
     limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
 ) -> list[Body]:
     """The next CloudEvents, in order. Ask again from the last one's `sequence` until the list is empty."""
-    return log.events(after, limit)
+    return log.events(log.reached(after), limit)
 
 
 @router.get("/events/head")
@@ -44,7 +44,7 @@ def stream(
 ) -> EventStream:
     """Server-sent events whose `id` is the sequence, so a client that reconnects resumes without a gap."""
     start = next(cursor for cursor in (last_event_id, after, log.head) if cursor is not None)
-    return EventStream(request, _follow(log, start))
+    return EventStream(request, _follow(log, log.reached(start)))
 
 
 async def _follow(log: Reader, after: int) -> AsyncGenerator[str, None]:
