@@ -122,7 +122,7 @@ class Subscription:
     def _read(self, reply: list[Body] | dict[str, str]) -> list[Body]:
         self._asked = None
         if isinstance(reply, dict):
-            raise InputError(f"{reply['error']}: the cursor is from another store, or this one was restored")
+            raise InputError(reply["error"])
         if reply:
             self.after = int(reply[-1]["sequence"])
         return reply

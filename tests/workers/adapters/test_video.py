@@ -157,3 +157,10 @@ def test_a_picture_over_the_limit_is_refused(tmp_path, monkeypatch):
 def test_an_absent_hardware_decoder_is_an_error(clean, device):
     with pytest.raises(InputError, match=f"decoding.device: .*{device}"):
         next(read_video(clean, "a", Decoding(device=device)))
+
+
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
+    plain = write_video(tmp_path / "plain.mp4", frames=3)
+    titled = ffmpeg("-i", plain, "-c", "copy", "-metadata", "title=T?r!", tmp_path / "titled.mp4")
+    titled.write_bytes(titled.read_bytes().replace(b"T?r!", "Tür!".encode("latin-1")))
+    assert len(list(read_video(titled, "door"))) == 3

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import av
 from av.codec.hwaccel import HWAccel
@@ -14,6 +14,8 @@ from passerby_workers.adapters.faults import SourceError, connection_fault
 from passerby_workers.config.address import Address
 
 MOST_PIXELS = 8192 * 4352  # The largest picture that any level of H.264 or H.265 allows.
+# PyAV 18, the last for Python 3.11, fails on a title that is not UTF-8 unless told otherwise. Later ones never do.
+_ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,13 +69,13 @@ class Decoder:
         hardware = hardware_decoder(device)
         began = time.monotonic()
         try:
-            self.container = av.open(
+            self.container: av.container.InputContainer = av.open(
                 f"file:{address.location}" if address.kind == "file" else address.reveal(),
                 format="v4l2" if address.kind == "device" else None,
                 container_options=_options(address, transport),
                 timeout=self._timeout_s,
-                metadata_errors="replace",
                 hwaccel=hardware,
+                **_ANY_METADATA,
             )
         except av.FFmpegError as error:
             self._check_deadline(began)
@@ -186,7 +188,8 @@ def _options(address: Address, transport: str) -> dict[str, str]:
         return {"protocol_whitelist": "file"}
     # A live stream describes itself as it comes. Studying it first would take seconds.
     options = {"analyzeduration": "1", "fpsprobesize": "0"}
-    options["http_proxy"] = ""  # Otherwise the environment's proxy would be handed the password and the pictures.
+    if address.kind == "http":
+        options["http_proxy"] = ""  # Otherwise the environment's proxy would be handed the password and the pictures.
     if address.kind == "rtsp":
         options |= {"probesize": "32", "rtsp_transport": transport, "allowed_media_types": "video"}
     if address.tunnel_to:

@@ -89,10 +89,12 @@ class Announcer:
             raise
         if after == self.head and wait_s > 0 and len(self._waiting) < MAX_WAITING:
             self._waiting[tuple(map(bytes, route))] = after, time.monotonic() + min(wait_s, MAX_WAIT_S)
-        elif wait_s > 0 and after > (head := self._log.head):
-            offer(self._replay, [*route, pack({"error": f"the log ends at {head}, before {after}"})])
-        else:
-            offer(self._replay, [*route, pack(self._log.events(after, PAGE))])
+            return
+        try:
+            reply = pack(self._log.events(self._log.reached(after) if wait_s > 0 else after, PAGE))
+        except InputError as error:
+            reply = pack({"error": str(error)})
+        offer(self._replay, [*route, reply])
 
     def _release(self) -> None:
         pages: dict[int, bytes] = {}
