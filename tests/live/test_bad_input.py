@@ -5,6 +5,7 @@ import socket
 import time
 
 import msgpack
+import psutil
 import pytest
 import zmq
 
@@ -71,6 +72,7 @@ def test_files_and_sockets_are_private(site):
     paths = [path for folder in folders for path in (folder, *folder.rglob("*"))]
     assert len(paths) > 10
     assert [path for path in paths if path.stat().st_mode & 0o077] == []
+    assert {process.rlimit(psutil.RLIMIT_CORE) for process in site.tree()} == {(0, 0)}
 
 
 def test_retention_is_stated_at_start_up(site):

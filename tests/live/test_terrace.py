@@ -1,50 +1,23 @@
 """The whole product with its defaults: four cameras over RTSP with a password, subscribers and a Prometheus."""
 
-import json
 import re
 import signal
 import subprocess
-import urllib.request
-from contextlib import closing, contextmanager, suppress
-from urllib.parse import quote, urlsplit
+from contextlib import closing
 
 import msgpack
 import psutil
 import zmq
 
 from passerby_workers import subscribe
-from support.cameras import PASSWORD, RtspServer, free_port
+from support.cameras import PASSWORD, RtspServer
 from support.footage import ffmpeg
 from support.log import check_log
 from support.needs import program
+from support.prometheus import scraping
 from support.sites import Site
 
 MOVED = "passerby.identity.moved"
-
-
-@contextmanager
-def prometheus(folder, metrics_url):
-    """Yields a function that runs a query."""
-    job = {
-        "job_name": "passerby",
-        "scrape_interval": "1s",
-        "static_configs": [{"targets": [urlsplit(metrics_url).netloc]}],
-    }
-    (folder / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job]}))
-    address = f"127.0.0.1:{free_port()}"
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-    def query(text):
-        with suppress(OSError), opener.open(f"http://{address}/api/v1/query?query={quote(text)}", timeout=30) as answer:
-            return json.load(answer)["data"]["result"]
-
-    options = [f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/series"]
-    command = [program("prometheus"), *options, f"--web.listen-address={address}"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        try:
-            yield query
-        finally:
-            process.kill()
 
 
 def test_people_keep_their_identity_across_real_cameras(tmp_path, shared, models):
@@ -69,7 +42,7 @@ def test_people_keep_their_identity_across_real_cameras(tmp_path, shared, models
             for name in names:
                 server.publish(name, tmp_path / f"{name}.mp4", wait=False)
 
-            with prometheus(tmp_path, addresses["metrics"]) as query:
+            with scraping(tmp_path, addresses["metrics"]) as query:
                 assert plain.poll(120_000), site.output()
                 topic, body = plain.recv_multipart()
                 with closing(subscribe(site.path)) as events:
@@ -80,7 +53,7 @@ def test_people_keep_their_identity_across_real_cameras(tmp_path, shared, models
                 assert msgpack.unpackb(body) in site.events("identity.moved")
                 assert moved["subject"] in [event["subject"] for event in site.events("identity.new")]
 
-                site.wait_for(lambda: len(query("passerby_camera_up == 1") or ()) == 4, "four cameras in Prometheus")
+                site.wait_for(lambda: len(query("passerby_camera_up == 1")) == 4, "four cameras in Prometheus")
                 for series in ("frames_tracked_total", "detections_total", "frame_age_seconds_count", "identities"):
                     site.wait_for(lambda series=series: query(f"passerby_{series} > 0"), series)
 

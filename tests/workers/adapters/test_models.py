@@ -78,7 +78,7 @@ def test_the_users_own_folder_is_trusted_and_filled_only_on_request(cache, tmp_p
 
 
 def test_the_embedding_pins_are_those_of_the_tested_files(models):
-    for file in MODELS["reid-0287"].files + MODELS["reid-0288"].files:
+    for file in MODELS["reid-0287"].files:
         assert hashlib.sha256((models / file.name).read_bytes()).hexdigest() == file.sha256
 
 

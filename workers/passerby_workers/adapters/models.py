@@ -29,7 +29,6 @@ class Model:
 
     job: str
     files: tuple[ModelFile, ...]
-    default: bool = True
 
 
 def _from_zoo(name: str, xml: str, weights: str) -> tuple[ModelFile, ...]:
@@ -53,15 +52,6 @@ MODELS = {
             "95125bc630208d9a27370b11bd04d220f93f64b60fe4be5bc576e9aebb69603d",
             "8811b3db2f6ebacbf2c05510593783316026ff779d9b048b6ca2581f17baf86c",
         ),
-    ),
-    "reid-0288": Model(
-        "smaller embedding",
-        _from_zoo(
-            "person-reidentification-retail-0288",
-            "0d5021c772e603dce69d9ef2e326ecf0a43234cc8b4c5bb5e8aa566f090bdb51",
-            "08e24c2f1dd976ff8e1f667b93db2950ac8db8da09e163e1ca6463b82d1dbc42",
-        ),
-        default=False,
     ),
 }
 

@@ -13,9 +13,7 @@ from dataclasses import replace
 from threading import Thread
 from urllib.parse import urlsplit
 
-from passerby.errors import InputError
 from passerby_workers.adapters.faults import SourceError, connection_fault
-from passerby_workers.adapters.tls import client_context
 from passerby_workers.config.address import Address
 from passerby_workers.config.cameras import Camera
 
@@ -33,8 +31,8 @@ class Tunnel:
         self._peer = parts.hostname or "", parts.port or PORTS[camera.address.scheme]
         self._failure: SourceError | None = None
         try:
-            self._context = _unchecked() if camera.fingerprint else client_context("TLS", camera.ca_file, None, None)
-        except InputError:
+            self._context = _unchecked() if camera.fingerprint else ssl.create_default_context(cafile=camera.ca_file)
+        except OSError:
             raise SourceError("certificate", "ca_file is not a readable PEM certificate") from None
 
     def __enter__(self) -> Address:

@@ -15,10 +15,10 @@ app = typer.Typer(
 
 @app.command()
 def fetch(
-    names: Annotated[list[str] | None, typer.Argument(help="Without names, the models used by default.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(help="Without names, all of them.")] = None,
 ) -> None:
     """Download what is missing from its makers, check it, and print each model's path."""
-    for name in names or [name for name, model in models.MODELS.items() if model.default]:
+    for name in names or models.MODELS:
         models.fetch(name)
         typer.echo(models.model_path(name))
 

@@ -38,7 +38,7 @@ class Brokers:
         self.client = Client()
         self.trouble: str | None = "not connected yet"
         self._cluster, self._host, self._meters = cluster, host, meters
-        self._tls = client_context("cluster", cluster.ca_file, cluster.certificate, cluster.key)
+        self._tls = client_context("cluster", cluster)
         self._server = ""
         self._hang_ups = 0
 

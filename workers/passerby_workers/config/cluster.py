@@ -4,13 +4,12 @@ import hashlib
 import math
 import re
 from collections.abc import Collection
-from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr, model_validator
 
-from passerby.settings.base import Section
+from passerby_workers.config.certificates import Certificates
 from passerby_workers.config.listen import is_loopback
 
 MOST_EDGES = 1_000
@@ -60,7 +59,7 @@ Servers = Annotated[tuple[Annotated[str, AfterValidator(_check_server)], ...], F
 Edges = Annotated[dict[Word, tuple[str, ...]], Field(min_length=1, max_length=MOST_EDGES)]
 
 
-class Cluster(Section):
+class Cluster(Certificates):
     servers: Annotated[Servers, BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
     """The NATS brokers, as `tls://host:4222`. `nats://` is for loopback only."""
     edges: Annotated[Edges, BeforeValidator(_by_name, json_schema_input_type=int | str | list[str] | Edges)]
@@ -69,12 +68,6 @@ class Cluster(Section):
     """Names the stream and starts every subject. Sites that share brokers each need their own."""
     username: str | None = None
     password: SecretStr | None = None
-    ca_file: Path | None = None
-    """Trust this PEM file instead of the system's authorities."""
-    certificate: Path | None = None
-    """A PEM client certificate, for brokers that ask for one."""
-    key: Path | None = None
-    """Its private key, unless that is in the same file."""
     replicas: int | None = Field(None, ge=1, le=5)
     """Copies of the stream. By default three if there are that many servers, and otherwise one."""
     stream_size: ByteSize = Field(ByteSize(1_000_000_000), ge=1_000_000)
@@ -87,8 +80,6 @@ class Cluster(Section):
         addresses = [urlsplit(server) for server in self.servers]
         if (self.username is None) != (not self.password):
             raise ValueError("username and password go together")
-        if self.key and not self.certificate:
-            raise ValueError("key needs certificate")
         if (self.ca_file or self.certificate) and any(address.scheme == "nats" for address in addresses):
             raise ValueError("certificates are given, but a server is not encrypted: start it with tls://")
         if not (self.password or self.certificate) and not all(is_loopback(each.hostname or "") for each in addresses):

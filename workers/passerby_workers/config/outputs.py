@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from passerby.settings.base import Seconds, Section, folded
+from passerby_workers.config.certificates import Certificates
 
 Topic = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100)]
 Family = Annotated[Literal["track", "identity", "zone", "line", "camera"], BeforeValidator(folded)]
@@ -28,7 +29,7 @@ def _address(*schemes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-class Mqtt(Section):
+class Mqtt(Certificates):
     url: Annotated[SecretStr, _address("mqtt", "mqtts")]
     """`mqtt://host:1883`, or `mqtts://host:8883` for TLS."""
     username: str | None = None
@@ -39,20 +40,12 @@ class Mqtt(Section):
     """Announce each camera and zone to Home Assistant."""
     discovery_prefix: Topic = "homeassistant"
     """Where Home Assistant looks for announcements."""
-    ca_file: Path | None = None
-    """Trust this PEM file instead of the system's authorities."""
-    certificate: Path | None = None
-    """A PEM client certificate, for brokers that ask for one."""
-    key: Path | None = None
-    """Its private key, unless that is in the same file."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         parts = urlsplit(self.url.get_secret_value())
         if parts.scheme == "mqtt" and (self.ca_file or self.certificate):
             raise ValueError("certificates are given, but the url is not encrypted: start it with mqtts://")
-        if self.key and not self.certificate:
-            raise ValueError("key needs certificate")
         if self.password and not (self.username or parts.username):
             raise ValueError("password needs username")
         return self

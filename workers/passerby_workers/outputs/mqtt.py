@@ -113,7 +113,7 @@ class Publisher:
         installation = ascii((socket.gethostname(), config.data_dir))
         self._name = f"passerby{hashlib.sha256(installation.encode()).hexdigest()[:15]}"
         encrypted = urlsplit(settings.url.get_secret_value()).scheme == "mqtts"
-        self._tls = client_context("mqtt", settings.ca_file, settings.certificate, settings.key) if encrypted else None
+        self._tls = client_context("mqtt", settings) if encrypted else None
 
     def deliver(self, cursor: Cursor) -> None:
         # Only version 5 tells a client that a message was not allowed. Version 3 acknowledges it and drops it.

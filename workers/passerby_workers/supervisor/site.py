@@ -2,6 +2,7 @@
 
 import logging
 import os
+import resource
 import signal
 import time
 from collections.abc import Callable
@@ -54,6 +55,8 @@ class Supervisor:
         for name in models_needed(self.config, self._host):
             model_path(name)
         os.umask(0o077)
+        # A core dump of any of the site's processes would hold pictures and passwords.
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         logs.capture(self._journal.write)
         self._journal.hide(self.config.secrets())
         with ExitStack() as cleanup:
