@@ -76,6 +76,12 @@ def _wait_s(api: httpx.Client, method: str, path: str, body: object, given: Inpu
     return time.perf_counter() - began
 
 
+def _subscription_s(given: Inputs) -> float:
+    began = time.perf_counter()
+    deque(islice(subscribe(given.site.path), given.events // 10), maxlen=0)
+    return time.perf_counter() - began
+
+
 def times(given: Inputs) -> Iterator[tuple[str, float]]:
     identities, tracks = count(100), _linked_tracks(given)
     with given.site as site, client(address_of(site)) as api:
@@ -88,6 +94,4 @@ def times(given: Inputs) -> Iterator[tuple[str, float]]:
                 for turn in range(rounds)
             ]
             yield f"`{route}`", statistics.median(_wait_s(api, method, each, body, given) for each in paths)
-        began = time.perf_counter()
-        deque(islice(subscribe(site.path), given.events // 10), maxlen=0)
-        yield "`subscribe`", time.perf_counter() - began
+        yield "`subscribe`", statistics.median(_subscription_s(given) for _ in range(ROUNDS))

@@ -20,7 +20,7 @@ Passerby implements two papers in full. This page tests each of their claims.
 - Bąk, Kumar and Brémond, *Brownian descriptor: a rich meta-feature for appearance matching*.
 - Acharya and Sahoo, *Visual tracking on Riemannian space using updated standard deviation based model* (2015).
 
-`python -m benchmarks.papers DATA_DIR` writes this page and its plots, in about ten minutes on one core; edit the text
+`python -m benchmarks.papers DATA_DIR` writes this page and its plots, in about seven minutes on one core; edit the text
 in `benchmarks/papers/`. `DATA_DIR` holds `people/ilids`, `people/ward` and `single`. Times are CPU time on one thread.
 A claim that was tested on several videos or settings held only if it held on each. A failure here is a failure of our
 reading of the method on this data, which is not all the papers' own.
