@@ -63,7 +63,7 @@ def test_malformed_messages_are_counted_and_stop_no_stage(site):
 def test_a_message_from_the_far_future_is_dropped_and_its_neighbours_kept(site):
     before = site.metric("malformed_messages_total", stage="match")
     feed(site, [CameraOnline("a", time.time()), Tick(1e18), CameraOnline("b", -1e18), CameraOnline("c", time.time())])
-    assert [event["data"]["camera"] for event in site.events("camera.online")][-2:] == ["a", "c"]
+    assert {event["data"]["camera"] for event in site.events("camera.online")} - {"hall"} == {"a", "c"}
     site.wait_for(lambda: site.metric("malformed_messages_total", stage="match") == before + 2)
 
 

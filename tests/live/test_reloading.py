@@ -45,6 +45,7 @@ def test_cameras_come_and_go_while_the_others_carry_on(site):
     assert site.reload() == {"changed": True}
     assert site.reload() == {"changed": False}
     site.wait_for(lambda: labelled(site) == {"hall"}, "the removed camera's series to go")
+    site.wait_for_event("camera.offline", camera="yard")
 
     assert [event["data"].get("reason") for event in site.events(camera="yard") if ".camera." in event["type"]] == [
         None,
