@@ -180,9 +180,10 @@ def _seconds(utc: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cut", type=float, default=60)
+    cut_s = parser.parse_args().cut
     folder = Path(tempfile.mkdtemp(prefix="passerby-partition-"))
     print(f"The hosts and their logs are in {folder}", file=sys.stderr)
-    report = run(folder, parser.parse_args().cut)
+    report = run(folder, cut_s)
     counts = report.counts
     for fault, seconds in report.recoveries_s.items():
         print(f"Up to date {seconds:.1f} s after {fault}")
