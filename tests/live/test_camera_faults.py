@@ -83,5 +83,5 @@ def test_run_takes_sources_and_writes_a_config_without_their_password(tmp_path, 
     with RtspServer(tmp_path) as server:
         url = server.publish("door", video).replace("//", f"//{USERNAME}:{PASSWORD}@")
         live = passerby("run", url, "--events", "--seconds", 6, env=environment)
-    assert '"type": "passerby.camera.online"' in live.stdout, live.stderr
+    assert '"passerby.camera.online"' in live.stdout, live.stderr
     assert PASSWORD not in str([live.stdout, live.stderr, [path.read_text() for path in tmp_path.rglob("site.yaml")]])

@@ -1,6 +1,5 @@
 """A running site's events on stdout: sentences on a terminal, and JSON lines anywhere else."""
 
-import json
 import os
 import sys
 import threading
@@ -12,7 +11,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from passerby_workers.events import PREFIX, Body
+from passerby_workers.events import PREFIX, Body, json_line
 from passerby_workers.store import Reader
 
 COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red", "bright_cyan", "bright_magenta", "bright_green")
@@ -66,7 +65,7 @@ def narrated(data_dir: Path, on_closed: Callable[[], None]) -> Iterator[None]:
             _show_sentence(console, event)
         else:
             # Unbuffered: a thread that is blocked inside sys.stdout would abort the interpreter's exit.
-            os.write(1, json.dumps(event, ensure_ascii=False).encode() + b"\n")
+            os.write(1, json_line(event))
 
     def follow(after: int, last: bool = False) -> None:
         with Reader(data_dir) as log:
