@@ -20,3 +20,12 @@ def overlaps(a: Boxes, b: Boxes) -> NDArray[np.float64]:
     """Intersection over union, shaped (len(a), len(b))."""
     shared = intersections(a, b)
     return shared / np.maximum(areas(a)[:, None] + areas(b)[None] - shared, 1e-12)
+
+
+def nearest_overlaps(boxes: Boxes) -> list[float]:
+    """Each box's largest overlap with another of them."""
+    if len(boxes) < 2:
+        return [0.0] * len(boxes)
+    shared = overlaps(boxes, boxes)
+    np.fill_diagonal(shared, 0)
+    return list(shared.max(axis=1).tolist())

@@ -1,6 +1,6 @@
 """Which detection belongs to which track."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from passerby.boxes import overlaps
 from passerby.tracking.appearance import STRIPES
 from passerby.tracking.detection import Detections
+from passerby.tracking.memory import Glance, unlikeness
 from passerby.tracking.motion import measure
 from passerby.tracking.track import Track
 
@@ -19,13 +20,18 @@ SIZE_DRIFT = (0.01, 0.004)
 """The variance of those logarithms that each second without a detection adds."""
 TAIL = 4.0
 """Degrees of freedom of the Student's t that the errors follow."""
-LOOKS, OVERLAP, WEAK, UNNAMED = 9.0, 2.5, 3.0, 1.5
-"""Weights of appearance, of overlap, of a low score, and of a track that may not be real."""
+LOOKS, MEMORY, OVERLAP, WEAK, UNNAMED = 9.0, 45.0, 2.5, 3.0, 1.5
+"""Weights of recent and of lasting appearance, of overlap, of a low score, and of a track that may not be real."""
 GATE = 11.8
 
 
 def associate(
-    tracks: Sequence[Track], time: float, found: Detections, stripes: Sequence[NDArray[np.float32]], relit_at: float
+    tracks: Sequence[Track],
+    time: float,
+    found: Detections,
+    stripes: Sequence[NDArray[np.float32]],
+    glances: Mapping[int, Glance],
+    relit_at: float,
 ) -> list[tuple[Track, int, float]]:
     """Tracks with their detections' indices, and the margin by which each beat its nearest rival.
 
@@ -44,6 +50,8 @@ def associate(
     costs = (TAIL + 4) / 2 * np.log1p((errors**2 / variances[:, None]).sum(axis=2) / TAIL)
     costs += (0.5 * np.log(variances[:, :2] / BOX_ERROR[:2] ** 2).sum(axis=1) + UNNAMED * unnamed)[:, None]
     looks = LOOKS / STRIPES**0.5 * cdist([track.appearance.stripes for track in tracks], stripes)
+    if glances:
+        looks[:, list(glances)] += MEMORY * unlikeness([track.memory for track in tracks], glances.values())
     # A model from before the light changed is wrong about everyone, and only says who is least wrong.
     costs += looks - (time - waits < relit_at) * looks.min(axis=1, keepdims=True)
     costs += OVERLAP * (1 - overlaps(boxes, found.boxes)) + WEAK * np.maximum(0.6 - found.scores, 0)

@@ -1,6 +1,7 @@
 """Which few crops of each track are worth a signature."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -12,13 +13,11 @@ from passerby.pictures import Pixels, crop_bgr, size_of
 
 FULL_HEIGHT_PX = 96
 TALLEST_PX = 256
-GOOD = 0.7
-PATIENCE_S = 0.6
-"""How long a new track's first shot waits for `GOOD` quality."""
-PAUSES_S = (0.6, 2.5, 10.0, 20.0)
+PAUSES_S = (0.6, 3.5, 15.0, 40.0)
 """Between one look at a track and the next, unless it crosses another."""
 SHORTEST_PAUSE_S, IN_CROWD_S = 0.3, 1.5
 CROSSING = 0.5
+
 SHOTS_PER_S, BURST = 3.0, 10.0
 """What one camera may spend beyond each track's first shot."""
 NOVEL = 9.0
@@ -29,7 +28,7 @@ NOVEL = 9.0
 class _History:
     """`due` is the time of the next look. `crossed`: the track may have slid since the last one."""
 
-    due: float
+    due: float = -math.inf
     last: float = -math.inf
     looks: int = 0
     best: float = 0.0
@@ -42,7 +41,7 @@ class ShotChooser:
     """Chooses for one camera: quickly for a new track, again after each crossing, and otherwise ever more rarely."""
 
     def __init__(self) -> None:
-        self._histories: dict[str, _History] = {}
+        self._histories = defaultdict[str, _History](_History)
         self._allowance = BURST
         self._time = -math.inf
         self._top_score = 1e-6
@@ -57,8 +56,7 @@ class ShotChooser:
         self._time = frame.time
         wanted = []
         for target in targets:
-            if (history := self._histories.get(target.track)) is None:
-                history = self._histories[target.track] = _History(frame.time + PATIENCE_S)
+            history = self._histories[target.track]
             history.crossed |= target.occluded or target.track in doubtful
             if target.track in detected and frame.time - history.last >= SHORTEST_PAUSE_S:
                 hidden, touched = _hidden_and_touched(target, targets)
@@ -117,8 +115,6 @@ def _framing(box: Box, height_px: int) -> float:
 
 
 def _is_wanted(history: _History, time: float, quality: float, crossing: bool) -> bool:
-    if not history.looks:
-        return quality > (0 if time >= history.due else GOOD)
     if quality > history.best + 0.3:
         return True
     if history.crossed and quality > 0.5 * history.best and (not crossing or time - history.last > IN_CROWD_S):

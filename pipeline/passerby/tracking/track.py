@@ -3,6 +3,7 @@
 from passerby.boxes import Boxes
 from passerby.messages import Box, EndReason
 from passerby.tracking.appearance import NO_COVERS, Appearance
+from passerby.tracking.memory import Memory
 from passerby.tracking.motion import Motion
 
 # Evidence is the sum of detection scores above a neutral one, less a little for each miss.
@@ -15,18 +16,18 @@ CONFIRMED, SOLID, CERTAIN = 0.3, 0.8, 1.5
 """The evidence at which a track gets its name, at which it is shown even after a miss, and the most it can have."""
 DISPROVED = -2.0
 
-LOST_S = 2.5
+LOST_S = 4.0
 """How long a track that cannot be found waits to be found again."""
-HIDDEN_S, VANISHED_S = 1.4, 0.4
-"""How long it is still shown: behind another track, and for no known reason."""
+HIDDEN_S, VANISHED_S, UNCHECKED_S = 1.4, 0.4, 2.5
+"""How long it is still shown: behind another track, for no known reason, and while the detector has not looked."""
 BEHIND = 0.4
 INSIDE = 0.35
 """With less than this share in the picture, it has left."""
 
 
 class Track:
-    def __init__(self, motion: Motion, appearance: Appearance) -> None:
-        self.motion, self.appearance = motion, appearance
+    def __init__(self, motion: Motion, appearance: Appearance, memory: Memory) -> None:
+        self.motion, self.appearance, self.memory = motion, appearance, memory
         self.name = ""
         """Empty until there is enough evidence that it is real."""
         self.box = self.seen_box = motion.box_at(motion.time)
@@ -82,7 +83,7 @@ class Track:
         inside, unseen_s = _share_inside(self.box, size), time - self.seen_at
         self.occluded = unseen_s > 0 and (self.misses > 0 or self.hidden > BEHIND)
         if not self.misses:
-            self.shown = self.evidence >= 0 and unseen_s < LOST_S
+            self.shown = self.evidence >= 0 and unseen_s < UNCHECKED_S
         elif self.twin or self._gone or self.evidence < SOLID or self.hits < 3:
             self.shown = False
         else:

@@ -19,6 +19,7 @@ from passerby.tracking.background import Background
 from passerby.tracking.blobs import MotionDetector
 from passerby.tracking.budget import Allowance, Budget
 from passerby.tracking.detection import Detector
+from passerby.tracking.memory import Memory, glance_at, is_at_side
 from passerby.tracking.motion import Motion
 from passerby.tracking.presets import PRESETS
 from passerby.tracking.pursuit import find_covers, pace_of_doubt, pursue
@@ -29,8 +30,8 @@ IDLE_STEP_S = 0.38
 """The time between examined frames while nobody is in view and nothing moves."""
 START, START_INSIDE, LEARN = 0.42, 0.8, 0.3
 """The scores that a detection needs to start a track, to start one inside another, and to teach a model."""
-CROWDED_START = 0.3
-"""The extra evidence that a track needs for a name while it lies mostly on another."""
+DOUBTFUL_START = 0.3
+"""The extra evidence that a track needs for a name at the picture's side, or on a track that may be the same person."""
 BLIND_S = 0.06
 """A search over a long gap between frames is a guess, so each such time past two steps counts as a whole recheck."""
 CLEAR_MARGIN = 3.0
@@ -118,8 +119,8 @@ class Tracker:
         self.counts["looks"] += 1
         self.counts["detections"] += len(boxes)
         spare = dict.fromkeys(range(len(boxes)))
-        stripes = [stripes_in(yuv, box) for box in boxes]
-        for track, at, margin in associate(self.tracks, time, look.found, stripes, background.relit_at):
+        stripes, glances = [stripes_in(yuv, box) for box in boxes], glance_at(yuv, look.found, LEARN)
+        for track, at, margin in associate(self.tracks, time, look.found, stripes, glances, background.relit_at):
             del spare[at]
             if margin < CLEAR_MARGIN or track.misses:
                 changes.doubtful.append(track)
@@ -128,28 +129,31 @@ class Tracker:
             foreground = background.foreground_in(box, ROWS, COLUMNS)
             if scores[at] > LEARN and track.detected_at < background.relit_at:
                 track.appearance = self._appearance(yuv, box, foreground, self._settings.update)
+                track.memory = Memory(glances[at])
             elif scores[at] > LEARN:
                 track.appearance.learn(yuv, box, foreground, track.covers)
+                track.memory.learn(glances[at], 1 - track.hidden)
             track.hit(time, scores[at], _stands_out(foreground, time, background))
             changes.detected.append(track)
         missed = set(look.sought).difference(changes.detected)
         for track in missed:
             track.miss(time, background.is_vacant(track.box))
-        self._name(changes.detected, changes)
+        self._name(changes.detected, background.size[0], changes)
         for at in spare:
             if scores[at] >= START and self._may_start(boxes[at], scores[at], background.size):
                 foreground = background.foreground_in(boxes[at], ROWS, COLUMNS)
                 appearance = self._appearance(yuv, boxes[at], foreground, self._settings.update)
-                self.tracks.append(track := Track(Motion(boxes[at], time, noise[at]), appearance))
+                self.tracks.append(track := Track(Motion(boxes[at], time, noise[at]), appearance, Memory(glances[at])))
                 track.hit(time, scores[at], _stands_out(foreground, time, background))
                 changes.detected.append(track)
-                self._name([track], changes)
+                self._name([track], background.size[0], changes)
         if missed:
             find_covers(self.tracks)
 
-    def _name(self, tracks: list[Track], changes: Changes) -> None:
-        for track in tracks:
-            if not track.name and track.evidence >= CONFIRMED + CROWDED_START * (self._crowding(track.box) > 0.5):
+    def _name(self, tracks: list[Track], width: int, changes: Changes) -> None:
+        for track in (track for track in tracks if not track.name):
+            doubtful = is_at_side(track.box, width) or self._crowding(track.box, most_misses=2) > 0.4
+            if track.evidence >= CONFIRMED + DOUBTFUL_START * doubtful:
                 self.counts["tracks_started"] += 1
                 track.name = f"{self._run}-{self.counts['tracks_started']}"
                 changes.started.append(track)
@@ -162,10 +166,11 @@ class Tracker:
             return False
         return score > START_INSIDE or self._crowding(box) < 0.75
 
-    def _crowding(self, box: Box) -> float:
+    def _crowding(self, box: Box, most_misses: int = 0) -> float:
         """The most that a box shares with a named track, as a part of the smaller of the two."""
         own = np.array([box])
-        others = np.array([track.box for track in self.tracks if track.name and not track.misses]).reshape(-1, 4)
+        named = [track.box for track in self.tracks if track.name and track.misses <= most_misses]
+        others = np.array(named).reshape(-1, 4)
         return float((intersections(own, others)[0] / np.minimum(areas(others), areas(own))).max(initial=0))
 
     def _retire(self, time: float, size: tuple[int, int], changes: Changes) -> None:

@@ -34,7 +34,7 @@ def test_a_walk_is_one_track_that_starts_and_leaves(detector):
     messages = play(stage, Scene(ACROSS).frames(9))
     [started], [ended] = only(TrackStarted, messages), only(TrackEnded, messages)
     assert (started.track, ended.track, ended.reason) == ("run-1", "run-1", "left")
-    assert started.time < 2.2 < 6 < ended.time < 7
+    assert started.time < 2.3 < 6 < ended.time < 7
     assert held(ACROSS, messages) and stage.tracks == 0
     assert only(Shot, messages) and len(only(Sightings, messages)) == 90
 

@@ -1,0 +1,63 @@
+"""Who a track is following: the mean Brownian signature of its past detections.
+
+The search's model keeps up with every step and turn, so it soon adopts whoever it slides onto. A memory changes slowly.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passerby.boxes import nearest_overlaps
+from passerby.descriptor.signature import brownian_signature
+from passerby.messages import Box
+from passerby.pictures import Pixels, crop_bgr, size_of
+from passerby.tracking.detection import Detections
+
+SPAN, TRUSTED = 6.0, 0.6
+"""In clear detections: the most that a memory weighs against the next, and the least to count in full."""
+NEUTRAL, MOST = 0.17, 0.12
+"""The cosine distance that speaks neither for nor against a match, and the most that one can differ from it."""
+CLEAR_HEIGHT_PX, MIXED, AT_EDGE = 130, 1.5, 0.8
+"""A crop is less clear below this height, by this many times its overlap with another, and at the picture's side."""
+
+
+class Glance(NamedTuple):
+    """One detection. `clarity` runs from 0 to 1."""
+
+    signature: NDArray[np.float32]
+    clarity: float
+
+
+class Memory:
+    def __init__(self, first: Glance) -> None:
+        self.signature, self.weight = first
+
+    def learn(self, glance: Glance, visible: float) -> None:
+        weight = visible * glance.clarity
+        blend = self.weight * self.signature + weight * glance.signature
+        self.signature, self.weight = blend / np.sqrt(blend @ blend), min(self.weight + weight, SPAN)
+
+
+def glance_at(yuv: Pixels, found: Detections, least_score: float) -> dict[int, Glance]:
+    """By the detections' indices. Those that score no more than `least_score` are not worth the cost."""
+    glances, overlaps = {}, nearest_overlaps(found.boxes)
+    for at in np.flatnonzero(found.scores > least_score).tolist():
+        box = found.boxes[at].tolist()
+        clarity = max(1 - MIXED * overlaps[at], 0.1) * min((box[3] - box[1]) / CLEAR_HEIGHT_PX, 1)
+        clarity *= AT_EDGE if is_at_side(box, size_of(yuv)[0]) else 1
+        glances[at] = Glance(brownian_signature(crop_bgr(yuv, *box)), clarity)
+    return glances
+
+
+def is_at_side(box: Box, width: int) -> bool:
+    """Detectors stop their boxes at the picture's edge, so such a box may hold any part of a person."""
+    return box[0] < 0.01 * width or box[2] > 0.99 * width
+
+
+def unlikeness(memories: Sequence[Memory], glances: Collection[Glance]) -> NDArray[np.float64]:
+    """For each memory and glance: above zero if they look like two people, and below it if like one."""
+    cosines = np.array([one.signature for one in memories]) @ np.array([one.signature for one in glances]).T
+    trust = np.outer([min(one.weight / TRUSTED, 1) for one in memories], [one.clarity for one in glances])
+    return np.asarray(trust * np.clip(1 - NEUTRAL - cosines, -MOST, MOST))
