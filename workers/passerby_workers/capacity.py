@@ -66,7 +66,7 @@ def measure(camera: Camera, config: Config, seconds: float, on_second: Callable[
                     yield Frame("camera", watched_s, number + 1, mask.apply(picture.pixels()), picture.damaged)
 
     size, counts = (0, 0), []
-    for frame, results in run_inline({"camera": frames()}, {"camera": stage}, features, match):
+    for frame, results in run_inline({"camera": frames()}, {"camera": stage}, features, match, batch=1):
         size = size_of(frame.yuv) if frame else size
         counts += [len(result.targets) for result in results if isinstance(result, Sightings)]
     if len(marks) < 2:

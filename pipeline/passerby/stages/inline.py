@@ -8,6 +8,8 @@ from passerby.messages import FILE_ENDED, CameraOffline, CameraOnline, Frame, Me
 from passerby.stages.track import TrackStage
 
 TICK_S = 1.0
+BATCH = 200
+"""Messages wait for the later stages in batches, as a network that runs once in a while finds the caches cold."""
 
 
 def _recording(camera: str, frames: Iterable[Frame]) -> Iterator[Frame | CameraOnline | CameraOffline]:
@@ -19,28 +21,28 @@ def _recording(camera: str, frames: Iterable[Frame]) -> Iterator[Frame | CameraO
 
 
 def run_inline(
-    recordings: Mapping[str, Iterable[Frame]], trackers: Mapping[str, TrackStage], features: Stage, match: Stage
+    recordings: Mapping[str, Iterable[Frame]],
+    trackers: Mapping[str, TrackStage],
+    features: Stage,
+    match: Stage,
+    batch: int = BATCH,
 ) -> Iterator[tuple[Frame | None, list[Message]]]:
-    """Yield each frame with its `Sightings` and the matcher's output. All recordings start at time 0."""
+    """Yield each frame with its `Sightings` and, now and then, the matcher's output. All recordings start at time 0."""
+    waiting: list[Message] = []
 
-    def pass_on(tracked: list[Message]) -> list[Message]:
-        results: list[Message] = []
-        for message in tracked:
-            if isinstance(message, Sightings):
-                results.append(message)
-            else:
-                for described in features.handle(message):
-                    results += match.handle(described)
-        return results
+    def catch_up() -> list[Message]:
+        described = [each for message in waiting for each in features.handle(message)]
+        waiting.clear()
+        return [each for message in described for each in match.handle(message)]
 
     next_tick = TICK_S
     for message in heapq.merge(*map(_recording, recordings, recordings.values()), key=attrgetter("time")):
         tracker = trackers[message.camera]
-        results = []
         if message.time >= next_tick:
-            results += match.handle(Tick(message.time))
+            waiting.append(Tick(message.time))
             next_tick = message.time + TICK_S
-        if isinstance(message, CameraOffline):
-            results += pass_on(tracker.close())
-        results += pass_on(tracker.handle(message))
-        yield message if isinstance(message, Frame) else None, results
+        tracked = [*(tracker.close() if isinstance(message, CameraOffline) else ()), *tracker.handle(message)]
+        waiting += [each for each in tracked if not isinstance(each, Sightings)]
+        results: list[Message] = [each for each in tracked if isinstance(each, Sightings)]
+        yield message if isinstance(message, Frame) else None, results + (catch_up() if len(waiting) >= batch else [])
+    yield None, catch_up()
