@@ -39,17 +39,16 @@ def conflict(
 ) -> Conflict:
     trims, evictions, veto = [], list[Part](), None
     for a in ours:
-        bound = topology.has_declared(a.camera)
         for b in theirs:
             if a.camera != b.camera:
-                if bound and topology.forbids(a.camera, b.camera, max(a.start, b.start) - min(a.last, b.last)):
+                if topology.forbids(a.camera, b.camera, max(a.start, b.start) - min(a.last, b.last)):
                     return Conflict("travel", witnesses=(a, b))
             elif a.meets(b):
                 trim = _trim(*sorted((a, b), key=lambda part: part.looks_from))
                 weaker, group = min((a, ours), (b, theirs), key=lambda pair: pair[0].clear_s)
                 if trim and can_cut(a) and can_cut(b):
                     trims.append(trim)
-                elif a.solid and b.solid and max(a.looks_from, b.looks_from) <= min(a.shot_at, b.shot_at):
+                elif a.solid and b.solid and a.was_shot_with(b):
                     return Conflict("together", witnesses=(a, b))
                 elif can_cut(weaker) and weaker.weight < MINOR * sum(p.weight for p in group):
                     evictions += [] if weaker in evictions else [weaker]

@@ -91,6 +91,7 @@ class Gallery:
     def cut(self, part: Part, time: float) -> Part:
         """Returns the rest of the part from `time` on, undecided. It takes the signatures that come from there."""
         rest = replace(part, key=str(self.count("part")), start=time, first_box=part.box, cut=True, identity=None)
+        rest.uniform = False
         rest.last, rest.doubts, rest.taught, rest.told, rest.contested = max(part.last, time), {}, True, True, True
         if time <= part.looks_from and part.looks:
             part.looks, part.looks_from, part.shot_at = {}, math.inf, -math.inf
@@ -106,6 +107,7 @@ class Gallery:
         part.next, part.last = rest.key, max(time - INSTANT_S, part.start)
         self.close(part)
         self.add(rest)
+        self._index_uniform(part)
         if person := self.person(part.identity):
             self._index(person)
         return rest
@@ -134,6 +136,11 @@ class Gallery:
         self.changed(part)
         if person := self.person(part.identity):
             self._index(person)
+
+    def mark_uniform(self, part: Part) -> None:
+        part.uniform = True
+        self._index_uniform(part)
+        self.changed(part)
 
     def note_strangers(self, space: Space, cosine: float) -> None:
         space.strangers.observe(cosine)
@@ -185,12 +192,14 @@ class Gallery:
         for holder in (self.parts, self.undecided, self.looked):
             holder.pop(part.key, None)
         part.looks, part.doubts = {}, {}
+        self._index_uniform(part)
         self.changed(part)
 
     def strip(self, part: Part) -> None:
         """Forget how it looked, but not where it was."""
         part.looks, part.doubts, part.looks_from, part.shot_at = {}, {}, math.inf, -math.inf
         self.looked.pop(part.key, None)
+        self._index_uniform(part)
         self.changed(part)
         if person := self.person(part.identity):
             self._index(person)
@@ -217,6 +226,11 @@ class Gallery:
     def _index(self, person: Person) -> None:
         for space in self.spaces.values():
             space.put(person.identity, person.parts if person.identity in self.live else ())
+
+    def _index_uniform(self, part: Part) -> None:
+        if part.uniform:
+            for space in self.spaces.values():
+                space.set_uniform(part)
 
     def _fold(self, person: Person) -> None:
         """Past the limit, old parts on one camera become one that spans both, so it still shuts out all they did."""
@@ -265,3 +279,5 @@ class Gallery:
         for person in sorted(people.values(), key=lambda person: (person.latest.last, person.identity)):
             (self.ended if person.identity in ended else self.live)[person.identity] = person
             self._index(person)
+        for part in self.looked.values():
+            self._index_uniform(part)

@@ -11,8 +11,9 @@ from collections import deque
 from passerby.messages import Signature
 from passerby.reid.announcements import Grounds
 from passerby.reid.edits import Editor
-from passerby.reid.evidence import CONTINUITY_S, Evidence, carries_on
+from passerby.reid.evidence import CONTINUITY_S, Evidence, carries_on, gap_between
 from passerby.reid.gallery import Gallery, Person
+from passerby.reid.lookalikes import are_twins, neighbours
 from passerby.reid.parts import Look, Part, space_of
 from passerby.reid.ranking import Ranking, rank
 from passerby.reid.slides import time_of_slide
@@ -25,6 +26,10 @@ LEAVE, UNLIKE, PLAUSIBLE = -2.0, -1.5, -1.0
 # The weight that it takes to join an identity at once, and to open one: in plain view, when unsure, and in a throng.
 JOIN_WEIGHT, PLAIN_WEIGHT, UNSURE_WEIGHT, THRONG_WEIGHT = 1.2, 0.8, 2.0, 2.4
 PATIENCE_S = 5.0
+HASTE, HASTE_S = 3.0, 3.0
+"""A first shot is often unlike its own person, so it has to be this much more unlike everyone, at first."""
+PROBABLE = 2.5
+"""A track that is this likely to be someone known stays undecided, and is never given a number of its own."""
 REVIEWS_S = (3.0, 12.0, 45.0, 120.0)
 """How long after its end a contested part is looked at again. After the last, it is settled."""
 UNIFORM_WINDOW_S = 600.0
@@ -89,9 +94,11 @@ class Matcher:
         if part.key not in self._gallery.parts or part.identity in self._gallery.ended:
             return
         ranking = self._rank([part])
+        if not ranking.uniform and self._find_uniform(part, ranking):
+            ranking = self._rank([part])
         if not part.taught and (part.weight > UNSURE_WEIGHT or not part.open):
             self._teach(part, ranking)
-        if ranking.uniformed and self._dissolve(ranking, part.last):
+        if ranking.uniform and self._dissolve(ranking, part.last):
             ranking = self._rank([part])
         changeable, person = self._gallery.is_changeable(part), self._gallery.person(part.identity)
         if person is None:
@@ -115,13 +122,13 @@ class Matcher:
 
     def _name(self, part: Part, ranking: Ranking) -> None:
         best = ranking.best
-        if best and ranking.margin(best) >= ACCEPT:
+        if best and ranking.margin >= ACCEPT:
             # The first announcement is the one that people act on, so it waits a moment for a second shot.
             if part.weight >= JOIN_WEIGHT or part.told or not part.open or part.last - part.start >= 1:
                 self._join(part, best, ranking)
         elif cause := _why_new(part, ranking):
             self._editor.give(part, None, Grounds(cause, None, ranking.runner_up(None)))
-        elif best and (second := ranking.runner_up(best)) and second.total > ACCEPT and not ranking.uniformed:
+        elif best and (second := ranking.runner_up(best)) and second.total > ACCEPT and not ranking.uniform:
             # Two close candidates may be one person under two numbers.
             person = self._gallery.live[second.identity]
             if self._merge_if_sure(person, self._rank(person.parts)):
@@ -129,7 +136,7 @@ class Matcher:
 
     def _reconsider(self, part: Part, ranking: Ranking, own: Evidence) -> bool:
         best = ranking.best
-        if best and best is not own and ranking.margin(best) >= ACCEPT:
+        if best and best is not own and ranking.margin >= ACCEPT:
             self._join(part, best, ranking)
         elif own.total < LEAVE:
             self._editor.release(part, Grounds(own.veto or "unlike", None, own))
@@ -146,7 +153,7 @@ class Matcher:
 
     def _merge_if_sure(self, person: Person, ranking: Ranking) -> bool:
         best = ranking.best
-        if not best or ranking.margin(best) < (MERGE if len(person.parts) > 1 else ACCEPT):
+        if not best or ranking.margin < (MERGE if len(person.parts) > 1 else ACCEPT):
             return False
         if not self._make_room(best):
             return self._merge_if_sure(person, self._rank(person.parts))
@@ -164,11 +171,29 @@ class Matcher:
             self._editor.release(part, Grounds("together"))
         return True
 
+    def _find_uniform(self, part: Part, ranking: Ranking) -> bool:
+        """Whether two people turn out to share the part's look."""
+        proofs = [one.conflict.witnesses for one in ranking.candidates if one.conflict.witnesses and one.appearance > 0]
+        in_view = self._gallery.in_view.get(part.camera, {}).values() if part.open else ()
+        for space, _, _ in ranking.query.portraits:
+            for pair in (*proofs, *neighbours(part, in_view, space)):
+                if not all(twin.uniform for twin in pair) and are_twins(*pair, space):
+                    self._note_twins(*sorted(pair, key=lambda twin: twin.start))
+                    return True
+        return False
+
+    def _note_twins(self, first: Part, second: Part) -> None:
+        for twin in (first, second):
+            self._gallery.mark_uniform(twin)
+        if first.camera != second.camera:
+            # It may be one person after all, if a camera was turned. Then it happens to many looks, and is learned.
+            self._topology.learn(second.camera, second.last, (first.camera, gap_between(first, second), 1))
+
     def _dissolve(self, ranking: Ranking, now: float) -> bool:
         """Take back the recent links that rested on a look which has turned out to be a uniform."""
         doubtful = [
             part
-            for wearer in ranking.uniformed
+            for wearer in ranking.wearers
             for earlier, part in itertools.pairwise(self._gallery.live[wearer.identity].parts)
             if part.last > now - UNIFORM_WINDOW_S and self._gallery.is_changeable(part) and not _follows(earlier, part)
         ]
@@ -180,7 +205,7 @@ class Matcher:
         """The topology learns from appearance alone, never from decisions that it helped to make."""
         part.taught = True
         self._gallery.changed(part)
-        if part.weight >= PLAIN_WEIGHT and not ranking.uniformed:
+        if part.weight >= PLAIN_WEIGHT and not ranking.uniform:
             likeliest, belief = ranking.unaided()
             if likeliest and belief > 0.5 and self._gallery.live[likeliest.identity].parts[0].start < part.start:
                 self._topology.learn(part.camera, part.last, (likeliest.source, likeliest.gap_s, belief))
@@ -205,14 +230,14 @@ def _why_new(part: Part, ranking: Ranking) -> str | None:
         return None
     # Someone who is ruled out only by a doubtful overlap may be this very person, tracked twice.
     doubled = any(one.veto and one.appearance > ACCEPT and not one.conflict.witnesses for one in ranking.candidates)
-    if (doubled and part.weight < 2 * UNSURE_WEIGHT) or any(not wearer.veto for wearer in ranking.uniformed):
+    if (doubled and part.weight < 2 * UNSURE_WEIGHT) or any(not wearer.veto for wearer in ranking.wearers):
         return None
-    if best is None or best.total < UNLIKE:
+    if best is None or best.total < UNLIKE - HASTE * max(1 - age_s / HASTE_S, 0):
         return "unlike"
-    # A track that probably is someone known stays undecided, unless it has shown so much that it can stand alone.
+    # A track that may be someone known stays undecided, unless it has shown so much that it can stand alone.
     waited = not part.open or age_s >= PATIENCE_S
     enough = part.weight >= (UNSURE_WEIGHT if best.total < 0 and not part.open else THRONG_WEIGHT + 0.2)
-    return "unsure" if best.total < ACCEPT and waited and part.solid and enough else None
+    return "unsure" if best.total < PROBABLE and waited and part.solid and enough else None
 
 
 def _has_rival(part: Part, ranking: Ranking) -> bool:

@@ -54,6 +54,8 @@ class Part:
     """An operator put it where it is, so the matcher leaves it there."""
     apart_from: list[str] = field(default_factory=list)
     """The keys of parts that an operator said show someone else."""
+    uniform: bool = False
+    """Someone else was seen to have its look, so that look tells nobody apart."""
     told: bool = False
     """An event has named it before, or cut it, so any further word on it is a correction."""
     contested: bool = True
@@ -90,6 +92,13 @@ class Part:
     def solid(self) -> bool:
         """Whether it is surely a person of its own, and not a second track of a neighbour."""
         return self.clear_s >= max(1.0, min(0.3 * (self.last - self.start), 4))
+
+    def is_beside(self, other: "Part") -> bool:
+        return other.box[0] > self.box[2] or self.box[0] > other.box[2]
+
+    def was_shot_with(self, other: "Part") -> bool:
+        """Whether there is a time at which signatures vouch for both."""
+        return max(self.looks_from, other.looks_from) <= min(self.shot_at, other.shot_at)
 
     def add(self, space: str, look: Look) -> None:
         self.looks[space] = self.looks[space] + look if space in self.looks else look

@@ -1,7 +1,7 @@
 """Who some parts might be: a shortlist from the index, weighed in full."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from passerby.reid.conflicts import Conflict, conflict
 from passerby.reid.evidence import Evidence, Query, weigh
 from passerby.reid.gallery import Gallery
-from passerby.reid.lookalikes import threat, uniformed
+from passerby.reid.lookalikes import sameness, threat
 from passerby.reid.parts import Part
 from passerby.reid.space import Space
 from passerby.reid.topology import Topology, flat_rate
@@ -29,8 +29,10 @@ class Ranking:
     own: Evidence | None
     flat_total: float
     """The rate at which the gallery's people would arrive if nothing were known of the site."""
-    uniformed: list[Evidence]
-    """Those who have this look, if two of them are known to be different people."""
+    uniform: bool
+    """Several people are known to have this look."""
+    margin: float
+    """The odds of the best candidate against a stranger and all the others together."""
 
     @property
     def best(self) -> Evidence | None:
@@ -39,13 +41,10 @@ class Ranking:
     def runner_up(self, chosen: Evidence | None) -> Evidence | None:
         return next((other for other in self.candidates if other is not chosen), None)
 
-    def margin(self, chosen: Evidence) -> float:
-        """The odds of one candidate against a stranger and all the others together."""
-        if self.uniformed:
-            return min(chosen.total, chosen.continuity)
-        return chosen.total - log_sum(
-            [0.0, *(threat(other, chosen) for other in self.candidates if other is not chosen)]
-        )
+    @property
+    def wearers(self) -> list[Evidence]:
+        """The candidates who have this look, if it is a uniform."""
+        return [one for one in self.candidates if self.uniform and one.appearance > 0]
 
     def unaided(self) -> tuple[Evidence | None, float]:
         """The likeliest candidate and its probability, with no vote from what the topology has learned."""
@@ -94,7 +93,26 @@ def rank(parts: Sequence[Part], nearby: Iterable[int], gallery: Gallery, topolog
             groups[candidate] = theirs
     candidates.sort(key=lambda evidence: (-evidence.total, -evidence.appearance, evidence.identity))
     own = next((evidence for evidence in candidates if evidence.identity == identity), None)
-    return Ranking(query, candidates, own, flat_total, uniformed(query, candidates, groups, clash))
+    uniform = any(space.is_uniform(portrait) for space, portrait, _ in portraits)
+    margin = _margin(candidates, uniform, lambda a, b: clash(groups[a.identity], groups[b.identity]), gallery)
+    return Ranking(query, candidates, own, flat_total, uniform, margin)
+
+
+def _margin(
+    candidates: Sequence[Evidence], uniform: bool, clash: Callable[[Evidence, Evidence], Conflict], gallery: Gallery
+) -> float:
+    if not candidates or candidates[0].veto:
+        return -math.inf
+    best, *rivals = candidates
+    if uniform:
+        return min(best.total, best.continuity)
+    threats = [0.0]
+    for rival in rivals:
+        threats.append(threat(rival, best))
+        # A rival who is probably the best one again, under a second number, is that much less of a rival.
+        if (odds := sameness(rival, best, gallery.spaces)) > 0 and not clash(rival, best).veto:
+            threats[-1] -= odds
+    return best.total - log_sum(threats)
 
 
 def _already_there(arrival: Part, space: Space, gallery: Gallery) -> list[int]:

@@ -1,5 +1,6 @@
 """Signatures that can be compared with each other, and what the site has learned about them."""
 
+import heapq
 import math
 import zlib
 from collections.abc import Collection, Sequence
@@ -8,13 +9,26 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from passerby.reid.likeness import CAMERA_NOISE, SHOT_NOISE, TRACK_NOISE, Portrait, Strangers, Temper, fisher, log_ratio
+from passerby.reid.likeness import (
+    CAMERA_NOISE,
+    SHOT_NOISE,
+    TRACK_NOISE,
+    Portrait,
+    Strangers,
+    Temper,
+    fisher,
+    log_ratio,
+    resemblance,
+)
 from passerby.reid.parts import Look, Part, Vector
 from passerby.reid.sketch import sketch
 
 SKETCH = 256
 PEOPLE_PER_CAMERA = 64
 FEW_PEOPLE = 24
+UNIFORMS = 64
+WEARS = 0.7
+"""The resemblance to a uniform from which someone counts as wearing it."""
 
 
 def camera_code(camera: str) -> int:
@@ -50,6 +64,7 @@ class Space:
         self.name, self.length, self.strangers = name, length, strangers
         self.temper = Temper.of(name)
         self._crowds: dict[str, _Crowd] = {}
+        self._uniforms: dict[str, Portrait] = {}
         self._rows: dict[int, int] = {}
         self._cameras_of: dict[int, tuple[str, ...]] = {}
         self._sketches = np.zeros((0, SKETCH), np.float32)
@@ -114,6 +129,19 @@ class Space:
             return 0.0
         decile = (float(sample[int(0.9 * len(sample))]) - portrait.leftover) / (1 - portrait.leftover)
         return 0.7 * len(sample) / (len(sample) + 20) * (fisher(decile) - self.strangers.upper_decile)
+
+    def set_uniform(self, part: Part) -> None:
+        """Remember the part's look as a uniform for as long as it is marked as one and has that look."""
+        self._uniforms.pop(part.key, None)
+        if part.uniform and (portrait := self.portrait([part])):
+            self._uniforms[part.key] = portrait
+            if len(self._uniforms) > UNIFORMS:
+                del self._uniforms[next(iter(self._uniforms))]
+
+    def is_uniform(self, portrait: Portrait) -> bool:
+        """It has to resemble two of those who were seen to share a look."""
+        near = heapq.nlargest(2, self._uniforms.values(), key=lambda other: float(other.vector @ portrait.vector))
+        return sum(resemblance(portrait, other) for other in near) > 2 * WEARS
 
     def rows(self) -> tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]:
         """Each row's identity, and where and when it was last seen."""

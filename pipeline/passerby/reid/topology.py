@@ -1,7 +1,7 @@
 """Which cameras overlap or adjoin, and how long people take between them: declared, or learned from the site.
 
 It all comes down to a rate: how often, per second, someone who left one camera a given time ago turns up on another.
-What is learned only changes that rate. Only a declared link can forbid a match.
+A declared link forbids any trip that is too quick. A learned one only forbids being in both views at once.
 """
 
 import bisect
@@ -22,6 +22,7 @@ SKEW_S = 2.0
 # Gaps fall into bins. The first holds people who were still in the other view.
 EDGES = [0.0, *(1.25**step * 2 - 1.5 for step in range(1, 34))]
 WIDTHS = np.array([10.0, *np.diff(EDGES), math.inf])
+QUICK_BINS = bisect.bisect_left(EDGES, SKEW_S) + 1
 USUAL_WAIT_S = 30.0
 PRIOR_DEPARTURES = 20.0
 UNSEEN_ROUTES = 0.15
@@ -31,6 +32,8 @@ MEMORY = 2000.0
 """A camera's counts are halved at this many arrivals, so that a changed site is learned anew."""
 SOURCES = 24
 ENOUGH_TRIPS = 5.0
+FLUKES = 2.5
+"""So many people in two views at once are put down to look-alikes. Any more, and the cameras may overlap."""
 FORGET_CAMERA_S = 30 * 86_400
 
 
@@ -75,13 +78,12 @@ class Topology:
             self._tables.clear()
             self._changed[camera] = None
 
-    def has_declared(self, camera: str) -> bool:
-        return camera in self._declared
-
     def forbids(self, a: str, b: str, gap_s: float) -> bool:
         """`gap_s` is below zero for as long as both cameras had someone in view."""
         link = self._declared.get(a, {}).get(b)
-        return link is not None and not link.overlap and gap_s < (link.min_travel or 0) - SKEW_S
+        if link is None:
+            return gap_s < -SKEW_S and self._are_apart(a, b)
+        return not link.overlap and gap_s < (link.min_travel or 0) - SKEW_S
 
     def rate(self, source: str, target: str, gap_s: float) -> float:
         table = self._table(target).get(source)
@@ -150,6 +152,14 @@ class Topology:
         changed, self._changed = self._changed, {}
         for name in changed:
             yield Record("camera", name, _value(self._cameras[name]) if name in self._cameras else None)
+
+    def _are_apart(self, a: str, b: str) -> bool:
+        """Whether enough people have walked between the two, and hardly any was in sight all the way."""
+        ways = [
+            camera.trips.get(source, ()) for source, target in ((a, b), (b, a)) if (camera := self._cameras.get(target))
+        ]
+        quick = sum(sum(counts[:QUICK_BINS]) for counts in ways)
+        return quick < FLUKES and sum(map(sum, ways)) >= ENOUGH_TRIPS * (1 + quick)
 
     def _background(self, target: str) -> float:
         arrivals = (1 + WAY_BACK) * self._cameras[target].arrivals if target in self._cameras else 0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from passerby.boxes import overlaps
+from passerby.boxes import nearest_overlaps
 from passerby.messages import Box, EndReason, Event, Passage, Presence, Record, Signature, TrackEnded, TrackStarted
 from passerby.reid.announcements import where
 from passerby.reid.edits import Editor
@@ -61,12 +61,7 @@ class OpenTracks:
         listed = {target.track: target for target in presence.targets}
         for name in [name for name in self._gallery.in_view.get(presence.camera, ()) if name not in listed]:
             self.end(name, "interrupted")
-        nearest = [0.0] * len(listed)
-        if len(listed) > 1:
-            boxes = np.array([target.box for target in listed.values()])
-            shared = overlaps(boxes, boxes)
-            np.fill_diagonal(shared, 0)
-            nearest = shared.max(axis=1).tolist()
+        nearest = nearest_overlaps(np.array([target.box for target in listed.values()]))
         parts = self._gallery.in_view.get(presence.camera, {})
         for target, overlap in zip(listed.values(), nearest, strict=True):
             if part := parts.get(target.track):
@@ -133,7 +128,7 @@ class OpenTracks:
         others = [
             other
             for other in self._gallery.in_view[part.camera].values()
-            if other.start < part.last and (other.box[0] > part.box[2] or part.box[0] > other.box[2])
+            if other.start < part.last and part.is_beside(other)
         ]
         for other in others[:4]:
             for name in part.looks:

@@ -74,13 +74,23 @@ def test_overlap_and_travel_times_are_learned_and_survive_a_restart():
     assert walked(site, []) == links
 
 
-def test_what_is_learned_never_vetoes_and_what_is_declared_wins():
+def test_a_learned_travel_time_lets_a_runner_through_and_what_is_declared_wins():
     site = Site(links=[{"between": ("porch", "door"), "overlap": True, "max_travel": 9}])
     links = walked(site, range(1, 12))
     assert (links["door", "porch"]["declared"], links["door", "porch"]["max_travel"]) == (True, 9)
     runner = [Stay(99, "porch", 1000), Stay(99, "hall", 1005)]
     site.play(*runner)
     assert site.identity(runner[0]) == site.identity(runner[1])
+
+
+def test_nobody_is_in_two_distant_views_at_once_until_many_show_that_a_camera_was_turned():
+    site, counted_once = Site(), []
+    walked(site, range(1, 12))
+    for person in range(20, 26):
+        site.play(*(both := [Stay(person, "porch", 60 * person, 8), Stay(person, "hall", 60 * person + 1, 8)]))
+        counted_once.append(site.identity(both[0]) == site.identity(both[1]))
+    assert counted_once[0] is False
+    assert counted_once[-3:] == [True] * 3
 
 
 def test_look_alikes_teach_the_topology_nothing():

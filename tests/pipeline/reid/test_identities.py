@@ -71,6 +71,20 @@ def test_a_link_is_taken_back_when_the_look_proves_to_be_a_uniform():
     assert "uniform" in [event.data["reasons"]["cause"] for event in site.told("identity.split")]
 
 
+def test_a_uniform_is_remembered_across_a_restart_and_goes_with_its_erased_wearers():
+    site, pair = Site(), [Stay(ANN, "door", 0, 8), Stay(ANN, "door", 0, 8, left=0.7)]
+    site.play(*pair)
+    site.restart()
+    site.play(*(later := [Stay(ANN, "hall", 20 * number) for number in range(1, 6)]), other := Stay(BOB, "hall", 200))
+    assert {site.identity(stay) for stay in later} == {None}
+    assert site.identity(other) == 3
+    assert not site.told("identity.split")
+    for identity, wearer in enumerate(pair, 1):
+        site.take(site.stage.erase(identity, [wearer.track]))
+    site.play(*(journey := [Stay(ANN, "door", 400), Stay(ANN, "hall", 410)]))
+    assert [site.identity(stay) for stay in journey] == [4, 4]
+
+
 @pytest.mark.parametrize(("start", "linked"), [(1, False), (15, False), (33, True), (60, True)])
 def test_impossible_travel_vetoes_but_allows_for_a_stream_two_seconds_late(start, linked):
     site, first, second = Site(links=FAR), Stay(ANN, "yard", 0), Stay(ANN, "door", start)

@@ -1,16 +1,19 @@
 """Floors under the accuracy on real people. docs/benchmarks/identities.md has the figures themselves."""
 
 import numpy as np
+import pytest
 
-from benchmarks.identities import measure
+from benchmarks.identities import SCENES, measure
 from benchmarks.simulation import described, read_ward, run
 from passerby.settings.identity import FeatureSettings
 from passerby_workers.features import features_stage
 
 
-def test_people_keep_their_identities_across_cameras_that_do_not_overlap(shared, models):
-    figures = measure(shared / "data/scenes/terrace-relay")
-    assert figures["IDF1"] >= 78
+@pytest.mark.parametrize("scene", SCENES)
+def test_people_keep_their_identities_across_cameras(scene, shared, models):
+    figures = measure(shared / "data/scenes" / scene)
+    assert figures["IDF1"] >= 80
+    assert figures["as first announced"] >= 68
     assert figures["identities"] <= 1.5 * figures["people"]
     assert figures["median delay, s"] <= 2
     assert figures["embeddings"] <= figures["detections"] / 2
