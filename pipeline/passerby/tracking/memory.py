@@ -1,4 +1,4 @@
-"""Who a track is following: the mean Brownian signature of its past detections.
+"""Who a track is following: the mean of the Brownian terms of its past detections.
 
 The search's model keeps up with every step and turn, so it soon adopts whoever it slides onto. A memory changes slowly.
 """
@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from passerby.boxes import nearest_overlaps
-from passerby.descriptor.signature import brownian_signature
+from passerby.descriptor.signature import dependence_signature
 from passerby.messages import Box
 from passerby.pictures import Pixels, crop_bgr, size_of
 from passerby.tracking.detection import Detections
 
 SPAN, TRUSTED = 6.0, 0.6
 """In clear detections: the most that a memory weighs against the next, and the least to count in full."""
-NEUTRAL, MOST = 0.17, 0.12
+NEUTRAL, MOST = 0.18, 0.12
 """The cosine distance that speaks neither for nor against a match, and the most that one can differ from it."""
 CLEAR_HEIGHT_PX, MIXED, AT_EDGE = 130, 1.5, 0.8
 """A crop is less clear below this height, by this many times its overlap with another, and at the picture's side."""
@@ -47,7 +47,7 @@ def glance_at(yuv: Pixels, found: Detections, least_score: float) -> dict[int, G
         box = found.boxes[at].tolist()
         clarity = max(1 - MIXED * overlaps[at], 0.1) * min((box[3] - box[1]) / CLEAR_HEIGHT_PX, 1)
         clarity *= AT_EDGE if is_at_side(box, size_of(yuv)[0]) else 1
-        glances[at] = Glance(brownian_signature(crop_bgr(yuv, *box)), clarity)
+        glances[at] = Glance(dependence_signature(crop_bgr(yuv, *box)), clarity)
     return glances
 
 

@@ -5,6 +5,7 @@ units of the box's own size, so the same constants serve near and far targets at
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from filterpy import kalman
@@ -34,6 +35,12 @@ _DETECTION_NOISE, _SEARCH_NOISE = np.diag(np.square(_DETECTION)), np.diag(np.squ
 def measure(boxes: NDArray[np.float64]) -> NDArray[np.float64]:
     """Rows of corners as rows of centre and log size."""
     return np.concatenate([(boxes[:, :2] + boxes[:, 2:]) / 2, np.log(boxes[:, 2:] - boxes[:, :2])], axis=1)
+
+
+@lru_cache(maxsize=1024)
+def _transition(t: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """A step's matrix and its noise. The same few gaps between frames come up again and again."""
+    return _IDENTITY + t * _RATES, _NOISE @ (t, t * t, t**3)
 
 
 class Motion:
@@ -92,7 +99,7 @@ class Motion:
         t = time - self.time
         state, covariance = np.array(self._state), self._covariance
         if t > 0:
-            state, covariance = kalman.predict(state, covariance, _IDENTITY + t * _RATES, _NOISE @ (t, t * t, t**3))
+            state, covariance = kalman.predict(state, covariance, *_transition(round(t, 3)))
         state, self._covariance = kalman.update(state, covariance, np.array(seen), noise, sees)
         self.time, self._state = time, state.tolist()
         self._x += self._state[X] * self.size
