@@ -20,7 +20,7 @@ from passerby.evaluation.ranking import draw_splits, rank_people
 from passerby_workers.adapters.datasets import read_crop, read_people
 from passerby_workers.adapters.embedder import load_embedder
 from passerby_workers.adapters.models import model_path
-from passerby_workers.reidentification import comparer
+from passerby_workers.jobs.reidentification import comparer
 
 SETS = {"ilids": "i-LIDS", "ward": "WARD"}
 PATCHES, DCOR_PATCHES = 1000, 20

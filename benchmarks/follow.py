@@ -24,7 +24,7 @@ from passerby.evaluation.following import score_following
 from passerby.evaluation.tracks import corners_of
 from passerby_workers.adapters.datasets import read_rows
 from passerby_workers.adapters.video import describe_video
-from passerby_workers.following import labelled_videos, read_truth
+from passerby_workers.jobs.following import labelled_videos, read_truth
 
 PEERS = ("CSRT", "KCF")
 SCENES = ("mot16-09", "pets09-s2l1", "caviar-corridor", "tud-campus")

@@ -25,7 +25,7 @@ from passerby.messages import Event, Message, Record, Signature, TrackEnded
 from passerby.reid.parts import Vector
 from passerby.settings.identity import FeatureSettings, MatchSettings
 from passerby.stages.match import MatchStage
-from passerby_workers.features import features_stage
+from passerby_workers.stages.features import features_stage
 
 GALLERY = 10_000
 

@@ -29,7 +29,7 @@ from passerby.messages import Message, Tick
 from passerby.settings.identity import FeatureSettings
 from passerby_workers.cluster.protocol import HELLO_S, CameraStatus, Hello, joined
 from passerby_workers.cluster.uplink import SEND_S
-from passerby_workers.features import features_stage
+from passerby_workers.stages.features import features_stage
 from passerby_workers.store import Reader
 from passerby_workers.transport.reliable import Batch
 from support.brokers import certify, lone_broker

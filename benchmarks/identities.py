@@ -17,8 +17,8 @@ from passerby.settings.identity import FeatureSettings
 from passerby.stages.features import BROWNIAN_WEIGHT, PART_LENGTH
 from passerby_workers.adapters.datasets import read_crop, read_people, score_scene
 from passerby_workers.analysis import Analysis, recorded_site
-from passerby_workers.features import features_stage
-from passerby_workers.reidentification import comparer
+from passerby_workers.jobs.reidentification import comparer
+from passerby_workers.stages.features import features_stage
 
 SCENES = ("terrace", "terrace-relay")
 WEIGHTS = (0, BROWNIAN_WEIGHT, 0.5, 1)

@@ -21,7 +21,7 @@ from passerby.settings.identity import FeatureSettings, MatchSettings
 from passerby.stages.features import FeaturesStage
 from passerby.stages.match import MatchStage
 from passerby_workers.adapters.datasets import read_crop, read_people
-from passerby_workers.features import features_stage
+from passerby_workers.stages.features import features_stage
 
 Crops = dict[tuple[int, int], list[Pixels]]
 """By person and camera, both counted from 0."""

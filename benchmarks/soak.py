@@ -18,7 +18,7 @@ from benchmarks import rig, traffic
 from benchmarks.rig import Site, Stream
 from passerby.messages import Message, Signature
 from passerby_workers.config.model import Config
-from passerby_workers.matching import Matching
+from passerby_workers.stages.match import Matching
 
 CAMERAS = 8
 PERIODS = 6

@@ -22,7 +22,7 @@ from passerby.pictures import from_bgr, to_bgr
 from passerby.tracking import background, search, tracker
 from passerby_workers.adapters.video import read_video
 from passerby_workers.config.model import Config
-from passerby_workers.tracking import TrackStages
+from passerby_workers.stages.track import TrackStages
 
 
 def spend(stages: TrackStages, frames: list[Frame], cameras: int = 1) -> tuple[float, float]:

@@ -17,8 +17,8 @@ from passerby.messages import Message, Signature, TrackEnded, TrackStarted
 from passerby.pictures import Pixels
 from passerby.settings.identity import FeatureSettings
 from passerby_workers.config.load import load_config
-from passerby_workers.features import features_stage
-from passerby_workers.matching import Matching
+from passerby_workers.stages.features import features_stage
+from passerby_workers.stages.match import Matching
 from support.footage import ffmpeg
 
 THUMBNAIL_BYTES = 3000

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.papers.page import Claim, Section, table
 from passerby.following.methods import METHODS
 from passerby_workers.adapters.plots import plot_centre_errors
-from passerby_workers.following import labelled_videos, score_method
+from passerby_workers.jobs.following import labelled_videos, score_method
 
 RUNS = {
     "brownian-paper": METHODS["brownian-paper"],

@@ -13,7 +13,7 @@ from passerby.evaluation.grids import mean_grids
 from passerby.evaluation.ranking import Ranking, Split, draw_splits, rank_people
 from passerby_workers.adapters.datasets import read_crop, read_people
 from passerby_workers.adapters.plots import plot_cmc
-from passerby_workers.reidentification import describer
+from passerby_workers.jobs.reidentification import describer
 
 SHOTS = {"ilids": (1, 2), "ward": (1, 3, 5, 10)}
 SPLITS = {"ilids": 6, "ward": 3}

@@ -2,8 +2,8 @@ import re
 import subprocess
 from contextlib import suppress
 
-from passerby_workers import control
 from passerby_workers.process.meters import SERIES
+from passerby_workers.transport import control
 from support.brokers import DEPLOY
 from support.cameras import wait_for
 from support.command import PASSERBY

@@ -13,8 +13,8 @@ from contextlib import suppress
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from passerby_workers import control
 from passerby_workers.store import Reader
+from passerby_workers.transport import control
 from passerby_workers.transport.addresses import Addresses
 from support.command import PASSERBY
 

@@ -6,7 +6,7 @@ import pytest
 from benchmarks.identities import SCENES, measure
 from benchmarks.simulation import described, read_ward, run
 from passerby.settings.identity import FeatureSettings
-from passerby_workers.features import features_stage
+from passerby_workers.stages.features import features_stage
 
 
 @pytest.mark.parametrize("scene", SCENES)

@@ -1,6 +1,6 @@
 import json
 
-from passerby_workers.capacity import Cost
+from passerby_workers.jobs.capacity import Cost
 from support.command import passerby
 from support.footage import write_video
 

@@ -10,9 +10,9 @@ from passerby.errors import InputError
 from passerby.messages import Shot, Signature, Tick
 from passerby.settings.identity import FeatureSettings
 from passerby_workers.config.load import load_config
-from passerby_workers.features import features_stage
-from passerby_workers.matching import Matching
-from passerby_workers.search import search_picture
+from passerby_workers.jobs.search import search_picture
+from passerby_workers.stages.features import features_stage
+from passerby_workers.stages.match import Matching
 from support.command import passerby
 from support.matching import Stay, film
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from passerby_workers.config.model import Config
-from passerby_workers.matching import Matching
+from passerby_workers.stages.match import Matching
 from passerby_workers.store.file import FILE_NAME, FORMAT_VERSION
 from support.log import check_log
 from support.passers import picture_of, sighted

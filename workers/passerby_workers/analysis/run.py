@@ -20,9 +20,9 @@ from passerby_workers.analysis.rows import BoxSpool, Numbering
 from passerby_workers.config.cameras import Camera, check_name
 from passerby_workers.config.model import Config
 from passerby_workers.events import json_line
-from passerby_workers.features import features_stage
+from passerby_workers.stages.features import features_stage
+from passerby_workers.stages.track import TrackStages
 from passerby_workers.store import Store
-from passerby_workers.tracking import TrackStages
 
 EVENTS_FILE = "events.jsonl"
 EVENTS_PER_COMMIT = 500

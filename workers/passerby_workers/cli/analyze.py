@@ -9,8 +9,8 @@ import typer
 from passerby_workers.cli.overrides import Preset, overridden
 from passerby_workers.cli.terminal import progress
 from passerby_workers.config.load import load_config
-from passerby_workers.memory import settle_memory
-from passerby_workers.moments import parse_moment
+from passerby_workers.config.moments import parse_moment
+from passerby_workers.process.memory import settle_memory
 
 app = typer.Typer(add_completion=False)
 

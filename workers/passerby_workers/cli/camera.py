@@ -16,7 +16,7 @@ from passerby_workers.cli.terminal import ConfigFile
 from passerby_workers.config import edit
 from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
-from passerby_workers.reconfigure import reconfigure
+from passerby_workers.supervisor.reconfigure import reconfigure
 
 app = typer.Typer(
     help="Add, remove or list a config's cameras. A running site follows at once.",

@@ -34,7 +34,7 @@ def capacity(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Measure how many such cameras this box carries, decoding and re-identification included."""
-    from passerby_workers.capacity import measure  # --help should not wait for the kernels
+    from passerby_workers.jobs.capacity import measure  # --help should not wait for the kernels
 
     site = overridden(load_config(config) if config else Config(cameras={}), "tracking", "preset", preset)
     camera = site.cameras.get(source) or camera_from_source(

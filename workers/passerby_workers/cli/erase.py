@@ -9,7 +9,7 @@ import typer
 from passerby_workers.cli.terminal import ConfigFile, progress
 from passerby_workers.config.load import load_config
 from passerby_workers.events import utc_text
-from passerby_workers.matching import request
+from passerby_workers.stages.match import request
 
 OUT_OF_REACH_S = 60
 

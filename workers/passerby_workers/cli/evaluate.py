@@ -51,7 +51,7 @@ def reid(
     require_plot(plot)
     from passerby.evaluation.ranking import draw_splits, rank_people
     from passerby_workers.adapters.datasets import read_crop, read_people
-    from passerby_workers.reidentification import comparer, describer
+    from passerby_workers.jobs.reidentification import comparer, describer
 
     people = read_people(folder)
     with progress("Loading"):
@@ -90,7 +90,7 @@ def follow(
     """Overlap, centre error, detection rate and trial ratio of one target, followed from its first true box."""
     chosen = methods.method_from(method, descriptor, update, occlusion, reach, step)
     require_plot(plot)
-    from passerby_workers.following import labelled_videos, score_file, score_method
+    from passerby_workers.jobs.following import labelled_videos, score_file, score_method
 
     if is_result := source.suffix.lower() in (".txt", ".csv"):
         if truth is None:

@@ -33,7 +33,7 @@ def follow(
     corners, chosen = _corners(box), methods.method_from(method, descriptor, update, occlusion, reach, step)
     # These load the decoder and the kernels, which --help and a mistyped option should not wait for.
     from passerby_workers.adapters.video import describe_video
-    from passerby_workers.following import follow_video
+    from passerby_workers.jobs.following import follow_video
 
     frames = describe_video(video).frames
     if out.exists() and out.samefile(video):

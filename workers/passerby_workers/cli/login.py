@@ -5,9 +5,9 @@ import sys
 import typer
 
 from passerby.errors import InputError
-from passerby_workers import control
 from passerby_workers.cli.terminal import ConfigFile
 from passerby_workers.config.load import load_config
+from passerby_workers.transport import control
 from passerby_workers.web.login import show_link
 
 app = typer.Typer(add_completion=False)

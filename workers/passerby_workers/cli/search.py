@@ -25,7 +25,7 @@ def search(
     form: Annotated[Literal["table", "json"], typer.Option("--format", help="JSON uses UTC.")] = "table",
 ) -> None:
     """Find visits that look like a picture, nearest first. The nearest is listed even if it is someone else."""
-    from passerby_workers.search import MAX_BYTES, search_picture  # --help should not wait for the kernels
+    from passerby_workers.jobs.search import MAX_BYTES, search_picture  # --help should not wait for the kernels
 
     site = load_config(config, to_run=False)
     try:

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from passerby_workers import control
 from passerby_workers.cli.terminal import ConfigFile
 from passerby_workers.config.load import load_config
+from passerby_workers.transport import control
 
 app = typer.Typer(add_completion=False)
 

@@ -8,7 +8,7 @@ import typer
 
 from passerby_workers.cli.terminal import ConfigFile, progress
 from passerby_workers.config.load import load_config
-from passerby_workers.matching import request
+from passerby_workers.stages.match import request
 
 app = typer.Typer(add_completion=False)
 

@@ -12,7 +12,7 @@ from rich.cells import cell_len, set_cell_size
 from passerby.errors import InputError
 from passerby_workers.cli.terminal import ConfigFile, is_exporting, progress
 from passerby_workers.config.load import load_config
-from passerby_workers.moments import parse_period
+from passerby_workers.config.moments import parse_period
 from passerby_workers.store import Reader, Visit
 from passerby_workers.store.spreadsheet import visits_csv
 

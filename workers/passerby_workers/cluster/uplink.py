@@ -14,7 +14,6 @@ from nats.errors import NoRespondersError
 from nats.errors import TimeoutError as NoAnswer
 
 from passerby.errors import InputError
-from passerby_workers import control
 from passerby_workers.cluster.brokers import PATIENCE_S, Brokers
 from passerby_workers.cluster.offset import ClockOffset
 from passerby_workers.cluster.protocol import (
@@ -33,7 +32,7 @@ from passerby_workers.cluster.protocol import (
 from passerby_workers.cluster.spool import PARCEL_BYTES, PARCEL_MESSAGES, Spool
 from passerby_workers.config.cluster import Cluster
 from passerby_workers.process.worker import Worker
-from passerby_workers.transport import wire
+from passerby_workers.transport import control, wire
 from passerby_workers.transport.reliable import Batch
 from passerby_workers.transport.sightings import SightingsFeed
 

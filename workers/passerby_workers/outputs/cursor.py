@@ -9,9 +9,9 @@ from threading import Event
 from typing import Any
 
 from passerby.errors import InputError
-from passerby_workers import control
 from passerby_workers.events import Body
 from passerby_workers.store import Reader
+from passerby_workers.transport import control
 
 log = logging.getLogger(__name__)
 

@@ -17,11 +17,11 @@ import zmq
 
 from passerby.errors import InputError
 from passerby_workers.config.model import Config
-from passerby_workers.memory import settle_memory
 from passerby_workers.process import logs
 from passerby_workers.process.clock import SiteClock
 from passerby_workers.process.heartbeat import PERIOD_S, REFUSED, Heartbeat, Orders
 from passerby_workers.process.loop import Action, Loop
+from passerby_workers.process.memory import settle_memory
 from passerby_workers.process.plan import Host, HostPart
 from passerby_workers.transport.addresses import Addresses
 from passerby_workers.transport.sockets import Part, offer, open_socket, unpack_fields

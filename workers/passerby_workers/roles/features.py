@@ -3,9 +3,9 @@
 import time
 
 from passerby.messages import Message, Shot
-from passerby_workers.features import features_stage
 from passerby_workers.process.plan import after_features
 from passerby_workers.process.worker import Worker
+from passerby_workers.stages.features import features_stage
 from passerby_workers.transport.ends import relay
 
 

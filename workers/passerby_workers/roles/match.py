@@ -11,8 +11,8 @@ from typing import Any
 from passerby.errors import InputError
 from passerby.messages import Message, Tick
 from passerby_workers.events import PREFIX, Body
-from passerby_workers.matching import Matching
 from passerby_workers.process.worker import Worker
+from passerby_workers.stages.match import Matching
 from passerby_workers.transport.announce import Announcer
 from passerby_workers.transport.ends import Delivery, Receiver
 

@@ -9,7 +9,7 @@ from passerby.messages import CameraOffline, CameraOnline, Frame, Message, Shot,
 from passerby.stages.track import TrackStage
 from passerby_workers.process.plan import features_for
 from passerby_workers.process.worker import Worker
-from passerby_workers.tracking import TrackStages
+from passerby_workers.stages.track import TrackStages
 from passerby_workers.transport.ends import Sender
 from passerby_workers.transport.latest import Ask, connect_to_frames
 from passerby_workers.transport.sightings import SightingsPublisher

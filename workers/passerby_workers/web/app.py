@@ -8,8 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from passerby.errors import InputError
-from passerby_workers.control import NoAnswer, NotRunning
 from passerby_workers.store import UnknownIdentity
+from passerby_workers.transport.control import NoAnswer, NotRunning
 from passerby_workers.web.gate import Gate
 from passerby_workers.web.routes import cameras, events, people, pictures, reports, session
 from passerby_workers.web.site import Site

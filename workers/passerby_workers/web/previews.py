@@ -13,8 +13,8 @@ from threading import Lock, Thread
 
 from passerby.errors import InputError
 from passerby.messages import Sightings
-from passerby_workers import control
 from passerby_workers.store import Reader
+from passerby_workers.transport import control
 from passerby_workers.transport.sightings import SightingsFeed
 
 MOST_PER_CAMERA_PER_S = 15

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
 
-from passerby_workers import control
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
 from passerby_workers.store import Reader
+from passerby_workers.transport import control
 from passerby_workers.web.login import Keys
 from passerby_workers.web.previews import Previews
 

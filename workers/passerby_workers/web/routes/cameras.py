@@ -16,7 +16,7 @@ from passerby_workers.config.address import Address, parse_address
 from passerby_workers.config.cameras import Camera, CameraName
 from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
-from passerby_workers.reconfigure import reconfigure
+from passerby_workers.supervisor.reconfigure import reconfigure
 from passerby_workers.web.site import Site, TheLog, TheSite
 
 router = APIRouter(tags=["Cameras"])

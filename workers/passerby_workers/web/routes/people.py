@@ -78,7 +78,7 @@ async def search(
 
 
 def _search(site: Site, picture: bytes, limit: int) -> list[dict[str, Any]]:
-    from passerby_workers.search import search_picture  # the networks are large, and most servers never search
+    from passerby_workers.jobs.search import search_picture  # the networks are large, and most servers never search
 
     with site.searching:
         return search_picture(site.config, picture, limit)

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
 
 from passerby.errors import InputError
-from passerby_workers.moments import parse_period
+from passerby_workers.config.moments import parse_period
 from passerby_workers.store import Visit
 from passerby_workers.store.spreadsheet import visits_csv
 from passerby_workers.web.site import TheLog, TheSite

@@ -13,8 +13,8 @@ from passerby.errors import InputError
 from passerby.pictures import Pixels
 from passerby.tracking.shots import shrunk
 from passerby_workers.config.model import Config
-from passerby_workers.features import features_stage
-from passerby_workers.matching import request
+from passerby_workers.stages.features import features_stage
+from passerby_workers.stages.match import request
 
 MAX_BYTES = 30_000_000
 MAX_PIXELS = 50_000_000

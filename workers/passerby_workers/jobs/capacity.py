@@ -16,9 +16,9 @@ from passerby.zones import Mask
 from passerby_workers.adapters.sources import Picture, Source
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
-from passerby_workers.features import features_stage
-from passerby_workers.memory import settle_memory
-from passerby_workers.tracking import TrackStages
+from passerby_workers.process.memory import settle_memory
+from passerby_workers.stages.features import features_stage
+from passerby_workers.stages.track import TrackStages
 
 BETWEEN_PROCESSES = 1.3
 """A running site also pays for messages, commits and metrics."""

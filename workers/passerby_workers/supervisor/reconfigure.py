@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from passerby.errors import InputError
-from passerby_workers import control
 from passerby_workers.config.file import locked, read_text, replace
 from passerby_workers.config.model import Config
+from passerby_workers.transport import control
 
 
 def reconfigure(path: Path, edit: Callable[[], Config]) -> tuple[Config, bool]:

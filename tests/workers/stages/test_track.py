@@ -9,7 +9,7 @@ from passerby.messages import Sightings
 from passerby_workers.adapters.datasets import read_rows
 from passerby_workers.adapters.video import describe_video, read_video
 from passerby_workers.config.model import Config
-from passerby_workers.tracking import TrackStages
+from passerby_workers.stages.track import TrackStages
 from support.walkers import only, play
 
 

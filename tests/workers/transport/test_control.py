@@ -4,8 +4,8 @@ from contextlib import contextmanager
 import pytest
 
 from passerby.errors import InputError
-from passerby_workers import control
 from passerby_workers.process.loop import Loop
+from passerby_workers.transport import control
 from passerby_workers.transport.addresses import Addresses
 
 

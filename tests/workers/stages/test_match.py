@@ -9,7 +9,7 @@ import pytest
 from passerby.errors import InputError
 from passerby.messages import Passage
 from passerby_workers.config.load import load_config
-from passerby_workers.matching import Matching, request
+from passerby_workers.stages.match import Matching, request
 from support.command import PASSERBY, passerby
 from support.log import check_log
 from support.passers import BOX, NOW, picture_of, sighted

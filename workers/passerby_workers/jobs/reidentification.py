@@ -22,7 +22,7 @@ Description = NDArray[np.floating]
 
 def describer(signature: SignatureName) -> Callable[[Pixels], Description]:
     if signature == "default":
-        from passerby_workers.features import features_stage  # only this one needs the network's runtime
+        from passerby_workers.stages.features import features_stage  # only this one needs the network's runtime
 
         return features_stage(FeatureSettings()).describe
     if signature == "brownian":

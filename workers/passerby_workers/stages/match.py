@@ -10,12 +10,12 @@ import numpy as np
 from passerby.errors import InputError
 from passerby.messages import Event, Message, Tick
 from passerby.stages.match import SILENCE_S, MatchStage
-from passerby_workers import control
 from passerby_workers.config.model import Config
 from passerby_workers.events import Body, utc_text
 from passerby_workers.store import Reader, Store, erasure
 from passerby_workers.store.file import FILE_NAME
 from passerby_workers.store.pruning import Pruned, prune
+from passerby_workers.transport import control
 
 Answer = dict[str, Any]
 

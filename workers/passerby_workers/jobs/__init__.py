@@ -1,0 +1,1 @@
+"""Work that is asked for once and gives an answer, apart from `analysis`."""

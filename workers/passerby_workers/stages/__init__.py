@@ -1,0 +1,1 @@
+"""Each stage of `passerby.stages`, fitted with what it needs from the world: its network, or the store."""
