@@ -99,7 +99,7 @@ class Motion:
         t = time - self.time
         state, covariance = np.array(self._state), self._covariance
         if t > 0:
-            state, covariance = kalman.predict(state, covariance, *_transition(round(t, 3)))
+            state, covariance = kalman.predict(state, covariance, *_transition(round(t, 9)))
         state, self._covariance = kalman.update(state, covariance, np.array(seen), noise, sees)
         self.time, self._state = time, state.tolist()
         self._x += self._state[X] * self.size
