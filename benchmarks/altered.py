@@ -34,17 +34,26 @@ ALTERATIONS: dict[str, Callable[[float, np.random.Generator], View | None]] = {
 }
 
 
+def videos_of(scene: Path) -> list[Path]:
+    return [path for path in sorted(scene.iterdir()) if path.suffix != ".txt"]
+
+
 def video_of(scene: Path) -> Path:
-    return next(path for path in sorted(scene.iterdir()) if path.suffix != ".txt")
+    return videos_of(scene)[0]
 
 
 def alter(scene: Path, name: str, folder: Path) -> Path:
-    """Write the scene's first camera, altered, to a new scene folder in `folder`."""
-    source, target = video_of(scene), folder / name / scene.name
-    info, truth, chance = describe_video(source), read_rows(source.with_suffix(".txt")), np.random.default_rng(0)
+    """Write the scene, altered, to a new scene folder in `folder`."""
+    target, chance = folder / name / scene.name, np.random.default_rng(0)
     target.mkdir(parents=True)
-    rows = []
-    with av.open(target / "cam.mp4", "w") as container:
+    for source in videos_of(scene):
+        _alter_video(source, target / f"{source.stem}.mp4", name, chance)
+    return target
+
+
+def _alter_video(source: Path, target: Path, name: str, chance: np.random.Generator) -> None:
+    info, truth, rows = describe_video(source), read_rows(source.with_suffix(".txt")), []
+    with av.open(target, "w") as container:
         stream = container.add_stream("libx264", round(info.rate), {"crf": "21", "preset": "veryfast", "bf": "0"})
         stream.codec_context.time_base = Fraction(1, 1000)
         for frame in read_video(source, "cam"):
@@ -65,5 +74,4 @@ def alter(scene: Path, name: str, folder: Path) -> Path:
             own[:, 4:6] *= np.abs(zoom)
             rows.append(own)
         container.mux(stream.encode())
-    np.savetxt(target / "cam.txt", np.concatenate(rows), "%g", ",")
-    return target
+    np.savetxt(target.with_suffix(".txt"), np.concatenate(rows), "%g", ",")

@@ -1,6 +1,6 @@
 """Identities across cameras on real footage, with the default settings, and what the Brownian part adds to a signature.
 
-python -m benchmarks.identities DATA_DIR
+python -m benchmarks.identities DATA_DIR [--altered NAME...]
 """
 
 import argparse
@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.altered import ALTERATIONS, alter, videos_of
 from passerby.evaluation.ranking import draw_splits, rank_people
 from passerby.messages import Event, Message, Signature
 from passerby.settings.identity import FeatureSettings
@@ -26,7 +27,7 @@ WEIGHTS = (0, BROWNIAN_WEIGHT, 0.5, 1)
 
 def measure(scene: Path) -> dict[str, float]:
     """A track's delay runs from its start until an identity is first announced for it, and is endless if none is."""
-    analysis = Analysis(recorded_site(sorted(scene.glob("*.mp4"))))
+    analysis = Analysis(recorded_site(videos_of(scene)))
     handle, starts, delays, shots = analysis.match.handle, dict[str, float](), dict[str, float](), list[Message]()
 
     def listen(message: Message) -> list[Message]:
@@ -71,9 +72,16 @@ def brownian_share(folder: Path) -> dict[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
-    for name in SCENES:
-        print(name, *(f"{label} {value}" for label, value in measure(data / "scenes" / name).items()), sep="\n  ")
+    parser.add_argument("--altered", nargs="+", default=[], choices=ALTERATIONS, help="also run on such copies")
+    arguments = parser.parse_args()
+    data = arguments.data
+    for scene in (data / "scenes" / name for name in SCENES):
+        with TemporaryDirectory() as folder:
+            for name in ("", *arguments.altered):
+                figures = measure(alter(scene, name, Path(folder)) if name else scene)
+                print(
+                    scene.name, name, *(f"{label} {value}" for label, value in figures.items()), sep="   ", flush=True
+                )
     for name in ("ilids", "ward"):
         ranks = brownian_share(data / "people" / name)
         print(
