@@ -19,7 +19,6 @@ FILL = 0.9
 class Pruned:
     """`events_lost` and `thumbnails_lost` went to the size cap before their time. With `more`, call again soon."""
 
-    events_expired: int
     events_lost: int
     thumbnails_lost: int
     size_bytes: int
@@ -53,7 +52,7 @@ def prune(store: Store, retention: Retention, now_utc_s: float, outputs: Collect
     if not more:
         db.executescript(f"PRAGMA incremental_vacuum({BATCH})")
         empty_write_ahead_log(db, patience_s=0.05)
-    return Pruned(expired, events_lost, thumbnails_lost, _used_bytes(db), more)
+    return Pruned(events_lost, thumbnails_lost, _used_bytes(db), more)
 
 
 def _used_bytes(db: sqlite3.Connection) -> int:
