@@ -3,8 +3,6 @@
 python -m benchmarks.descriptor DATA_DIR
 """
 
-from benchmarks.timing import cpu_s  # isort: skip
-
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +12,7 @@ import cv2
 import numpy as np
 
 import passerby
+from benchmarks.timing import cpu_s
 from passerby.descriptor.matrices import standardised
 from passerby.descriptor.mrcg import SIZE
 from passerby.evaluation.ranking import draw_splits, rank_people

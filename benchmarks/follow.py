@@ -6,8 +6,6 @@
 The contrib wheel would overwrite ours, so it gets an environment of its own.
 """
 
-from benchmarks.timing import cpu_s  # isort: skip
-
 import json
 import subprocess
 import sys
@@ -20,6 +18,7 @@ import av
 import numpy as np
 
 import passerby
+from benchmarks.timing import cpu_s
 from passerby.evaluation.following import score_following
 from passerby.evaluation.tracks import corners_of
 from passerby_workers.adapters.datasets import read_rows

@@ -4,7 +4,6 @@ CPU time is that of every Passerby process, the web server included, and not tha
 """
 
 import argparse
-import os
 import tempfile
 import threading
 import time
@@ -13,8 +12,6 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import av
 

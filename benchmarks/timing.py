@@ -1,10 +1,7 @@
-"""CPU time on one thread. Import this first: libraries read their thread counts as they load."""
+"""Comparing processor times."""
 
-import os
 import time
 from collections.abc import Callable
-
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1", NUMBA_NUM_THREADS="1")
 
 
 def cpu_s(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:

@@ -4,10 +4,6 @@ Ours is the whole of `analyze`, from decoding through re-identification to the r
 both sides.
 """
 
-import os
-
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-
 import argparse
 import subprocess
 import sys

@@ -1,9 +1,5 @@
 """What the tracker's parts cost, and how that grows: `python -m benchmarks.tracking_costs DATA_DIR`."""
 
-import os
-
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-
 import argparse
 import re
 import time

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import benchmarks.timing  # noqa: F401 (one thread)
 from benchmarks.interfaces import commands, library, routes
 from benchmarks.interfaces.inputs import Inputs
 

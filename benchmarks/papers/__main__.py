@@ -3,8 +3,6 @@
 python -m benchmarks.papers DATA_DIR
 """
 
-import benchmarks.timing  # noqa: F401  # isort: skip
-
 import sys
 from pathlib import Path
 
