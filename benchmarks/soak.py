@@ -30,8 +30,14 @@ SLACK = {"memory, MB": 0.03, "descriptors": 0.02, "disk, MB": 0.15}
 Sample = tuple[float, int, float]
 
 
-def disk_megabytes(folder: Path) -> float:
-    return sum(path.stat().st_size for path in folder.glob("passerby.db*")) / 1e6
+def sample(processes: list[psutil.Process], folder: Path) -> Sample:
+    """Memory is RSS, as PSS rises whenever another program that shares our libraries ends."""
+    disk = sum(path.stat().st_size for path in folder.glob("passerby.db*"))
+    return (
+        sum(each.memory_info().rss for each in processes) / 1e6,
+        sum(each.num_fds() for each in processes),
+        disk / 1e6,
+    )
 
 
 def live(data: Path, clips: Path, folder: Path, minutes: float) -> Iterator[Sample]:
@@ -45,7 +51,7 @@ def live(data: Path, clips: Path, folder: Path, minutes: float) -> Iterator[Samp
             time.sleep(60 * minutes / (10 * PERIODS))
             restarts = site.metric("stage_restarts_total")
             assert not restarts, site.output()
-            yield rig.pss_megabytes(site), sum(each.num_fds() for each in site.tree()), disk_megabytes(site.data_dir)
+            yield sample(site.tree(), site.data_dir)
         print(f"{site.head()} events, {len(site.output().splitlines())} lines of log")
         assert site.stop() == 0
 
@@ -70,7 +76,7 @@ def week(folder: Path, days: float) -> Iterator[Sample]:
             if minute % 10 == 0:
                 while matching.maintain(launch + 60 * minute).more:
                     pass
-                yield process.memory_full_info().pss / 1e6, process.num_fds(), disk_megabytes(folder)
+                yield sample([process], folder)
         print(f"{matching.store.head} events")
 
 
