@@ -31,11 +31,11 @@ class Glance(NamedTuple):
 
 
 class Memory:
-    def __init__(self, first: Glance) -> None:
-        self.signature, self.weight = first
+    def __init__(self) -> None:
+        self.signature, self.weight = np.zeros(1, np.float32), 0.0
 
     def learn(self, glance: Glance, visible: float) -> None:
-        weight = visible * glance.clarity
+        weight = (visible if self.weight else 1) * glance.clarity
         blend = self.weight * self.signature + weight * glance.signature
         self.signature, self.weight = blend / np.sqrt(blend @ blend), min(self.weight + weight, SPAN)
 

@@ -26,8 +26,8 @@ INSIDE = 0.35
 
 
 class Track:
-    def __init__(self, motion: Motion, appearance: Appearance, memory: Memory) -> None:
-        self.motion, self.appearance, self.memory = motion, appearance, memory
+    def __init__(self, motion: Motion, appearance: Appearance) -> None:
+        self.motion, self.appearance, self.memory = motion, appearance, Memory()
         self.name = ""
         """Empty until there is enough evidence that it is real."""
         self.box = self.seen_box = motion.box_at(motion.time)

@@ -119,7 +119,9 @@ class Tracker:
         self.counts["looks"] += 1
         self.counts["detections"] += len(boxes)
         spare = dict.fromkeys(range(len(boxes)))
-        stripes, glances = [stripes_in(yuv, box) for box in boxes], glance_at(yuv, look.found, LEARN)
+        stripes = [stripes_in(yuv, box) for box in boxes]
+        # A moving blob may hold several people, and would then look like none of them.
+        glances = {} if isinstance(self._lookout, MotionDetector) else glance_at(yuv, look.found, LEARN)
         for track, at, margin in associate(self.tracks, time, look.found, stripes, glances, background.relit_at):
             del spare[at]
             if margin < CLEAR_MARGIN or track.misses:
@@ -129,9 +131,10 @@ class Tracker:
             foreground = background.foreground_in(box, ROWS, COLUMNS)
             if scores[at] > LEARN and track.detected_at < background.relit_at:
                 track.appearance = self._appearance(yuv, box, foreground, self._settings.update)
-                track.memory = Memory(glances[at])
+                track.memory = Memory()
             elif scores[at] > LEARN:
                 track.appearance.learn(yuv, box, foreground, track.covers)
+            if at in glances:
                 track.memory.learn(glances[at], 1 - track.hidden)
             track.hit(time, scores[at], _stands_out(foreground, time, background))
             changes.detected.append(track)
@@ -143,7 +146,9 @@ class Tracker:
             if scores[at] >= START and self._may_start(boxes[at], scores[at], background.size):
                 foreground = background.foreground_in(boxes[at], ROWS, COLUMNS)
                 appearance = self._appearance(yuv, boxes[at], foreground, self._settings.update)
-                self.tracks.append(track := Track(Motion(boxes[at], time, noise[at]), appearance, Memory(glances[at])))
+                self.tracks.append(track := Track(Motion(boxes[at], time, noise[at]), appearance))
+                if at in glances:
+                    track.memory.learn(glances[at], 1)
                 track.hit(time, scores[at], _stands_out(foreground, time, background))
                 changes.detected.append(track)
                 self._name([track], background.size[0], changes)

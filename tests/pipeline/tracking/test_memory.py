@@ -20,7 +20,7 @@ def glances(clothes, *boxes, seed=0, score=0.9):
 
 
 def test_a_memory_still_knows_its_person_after_two_glances_at_someone_else():
-    memory = Memory(glances(ANN, WHOLE)[0])
+    memory = Memory()
     for seed, clothes in enumerate([ANN] * 8 + [BOB] * 2):
         memory.learn(glances(clothes, WHOLE, seed=seed)[0], visible=1)
     [[ann, bob]] = unlikeness([memory], [glances(clothes, WHOLE, seed=99)[0] for clothes in (ANN, BOB)])
