@@ -164,8 +164,8 @@ def _against_truth(hub: Site, origin: float, watched: tuple[float, float], cut: 
         visits = list(log.visits())
     counts = Counter(crossings=len(crossings))
     counts["logged"] = len(crossings & {(visit.camera, people.get(visit.track)) for visit in visits})
-    # The stop cuts the last visits short of a signature.
-    visits = [visit for visit in visits if _seconds(visit.start) < watched[1] - 3]
+    # The motion detector's first background holds whoever was in view, and the stop leaves no time for a signature.
+    visits = [visit for visit in visits if watched[0] + 1 < _seconds(visit.start) < watched[1] - 3]
     for visit in visits:
         if visit.camera == "hall" and cut[0] < _seconds(visit.start) < cut[1]:
             true = {other for other in visits if people.get(other.track) == people.get(visit.track)}

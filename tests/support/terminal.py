@@ -6,13 +6,16 @@ import signal
 import subprocess
 from contextlib import suppress
 
+# Tests that were started in the background ignore SIGINT, and their children would too.
+HEEDING_CTRL_C = ("env", "--default-signal=INT")
+
 
 def on_terminal(command, *, answers=None, interrupt_at=None, **options):
     """Its exit status and screen. `answers` are typed at their prompts, and Ctrl-C once `interrupt_at` is shown."""
     screen, terminal = pty.openpty()
     answers, shown = dict(answers or {}), b""
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
-    with subprocess.Popen(command, start_new_session=True, **streams, **options) as process:
+    with subprocess.Popen([*HEEDING_CTRL_C, *command], start_new_session=True, **streams, **options) as process:
         os.close(terminal)
         try:
             # Linux ends a terminal's output with an error.

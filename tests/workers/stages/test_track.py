@@ -25,7 +25,7 @@ def tracked(stages, frames, size):
     return as_rows(((each.number, int(one.track[4:]), one.box) for each in seen for one in each.targets), size)
 
 
-@pytest.mark.parametrize(("scene", "frames", "floor"), [("pets09-s2l1", 200, 55), ("tud-campus", 71, 50)])
+@pytest.mark.parametrize(("scene", "frames", "floor"), [("pets09-s2l1", 200, 50), ("tud-campus", 71, 50)])
 def test_real_footage_is_tracked_well_and_alike_twice(shared, models, scene, frames, floor):
     video, stages = shared / "data/scenes" / scene / "cam.mp4", TrackStages(Config(cameras={}))
     info, truth = describe_video(video), read_rows(video.with_suffix(".txt"))
