@@ -131,9 +131,9 @@ class Space:
         return 0.7 * len(sample) / (len(sample) + 20) * (fisher(decile) - self.strangers.upper_decile)
 
     def set_uniform(self, part: Part) -> None:
-        """Remember the part's look as a uniform for as long as it is marked as one and has that look."""
+        """Remember the look of a part that is marked as a uniform, or forget it once the part no longer has it."""
         self._uniforms.pop(part.key, None)
-        if part.uniform and (portrait := self.portrait([part])):
+        if portrait := self.portrait([part]):
             self._uniforms[part.key] = portrait
             if len(self._uniforms) > UNIFORMS:
                 del self._uniforms[next(iter(self._uniforms))]
