@@ -1,6 +1,7 @@
 """What all settings share."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -13,27 +14,34 @@ _UNITS_S = {
         60: "m min mins minute minutes",
         3_600: "h hr hrs hour hours",
         86_400: "d day days",
-        604_800: "w week weeks",
-        31_536_000: "y year years",
+        604_800: "w wk wks week weeks",
+        2_628_000: "mo mos month months",
+        31_536_000: "y yr yrs year years",
     }.items()
     for spelling in spellings.split()
 }
-_TERM = re.compile(r"(\d+(?:\.\d+)?|\.\d+)\s*([a-z]+)\s*")
+_TERM = re.compile(r"(\d+(?:\.\d+)?|\.\d+)\s*([A-Za-z]+)\s*")
 
 
-def parse_duration(value: Any) -> Any:
-    """Seconds from `90`, `30s`, `5 min` or `1h 30m`. Anything but text is left for the caller to judge."""
+def parse_duration(value: Any, ambiguous: Collection[str] = ("M",)) -> Any:
+    """Seconds from `90`, `30s`, `5 min` or `1h 30m`. Anything but text is left for the caller to judge.
+
+    The `ambiguous` spellings could mean months, so they pass for minutes only beside hours or seconds.
+    """
     if not isinstance(value, str):
         return value
     try:
         return float(value)
     except ValueError:
-        text = value.strip().lower()
-    if len(text) < 100 and not _TERM.sub("", text):
-        terms = _TERM.findall(text)
-        if terms and all(unit in _UNITS_S for _, unit in terms):
-            return sum(float(count) * _UNITS_S[unit] for count, unit in terms)
-    raise ValueError("should be a duration such as 30s, 5 min, 12 h or 30 days")
+        text = value.strip()
+    terms = _TERM.findall(text) if len(text) < 100 and not _TERM.sub("", text) else []
+    if not terms or any(unit.lower() not in _UNITS_S for _, unit in terms):
+        raise ValueError("should be a duration such as 30s, 5 min, 12 h, 30 days or 6 months")
+    units_s = [_UNITS_S[unit.lower()] for _, unit in terms]
+    for count, unit in terms:
+        if unit in ambiguous and not {1, 3_600} & set(units_s):
+            raise ValueError(f"{count}{unit} could be minutes or months: write {count} min or {count} months")
+    return sum(float(count) * unit_s for (count, _), unit_s in zip(terms, units_s, strict=True))
 
 
 Duration = BeforeValidator(parse_duration, json_schema_input_type=float | str)

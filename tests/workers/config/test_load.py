@@ -10,6 +10,7 @@ from passerby_workers.config import document
 from passerby_workers.config.cameras import MOST_CAMERAS
 from passerby_workers.config.load import load_config, parse_config
 from passerby_workers.config.model import Config
+from passerby_workers.config.moments import parse_moment
 
 SITE = """\
 # The shop
@@ -64,6 +65,49 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, retyped):
     config = load_config(tmp_path / "retyped.yaml")
     assert config == load_config(tmp_path / "clean.yaml")
     assert config.retention.events == 7 * 86_400
+
+
+@pytest.mark.parametrize(
+    ("typed", "days"),
+    [
+        ("6 months", 182.5),
+        ("12 Mo", 365),
+        ("1 yr 6 months", 547.5),
+        ("2 YEARS", 730),
+        ("1H 30M", 1 / 16),
+        ("36 min", 0.025),
+    ],
+)
+def test_retention_is_read_in_months_and_years(typed, days):
+    assert read(SITE.replace("7 days", typed)).retention.events == days * 86_400
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("retention: {events: 6M}", "retention.events: 6M could be minutes or months: write 6 min or 6 months"),
+        ("retention: {events: 6m}", "6m could be minutes or months"),
+        ("retention: {events: 1y 6m}", "6m could be minutes or months"),
+        ("retention: {events: 30}", "retention.events: 30 needs a unit, as in 30 days"),
+        ("retention: {events: '${KEPT:-3650}'}", "3650 needs a unit"),
+        ("retention: {signatures: 24}", "retention.signatures: 24 needs a unit"),
+        ("retention: {signatures: 1M}", "1M could be minutes or months"),
+        ("matching: {remember: 1M}", "1M could be minutes or months"),
+    ],
+)
+def test_a_period_that_could_be_misread_is_refused(line, cause):
+    assert cause in refusal(f"cameras: {{}}\n{line}\n")
+
+
+def test_a_period_that_is_beyond_doubt_needs_no_more_words():
+    config = read("cameras: {}\nretention: {signatures: 30m}\nmatching: {remember: 90}\n")
+    assert (config.retention.signatures, config.matching.remember) == (1800, 90)
+
+
+def test_a_moment_is_never_minutes_ago_when_months_may_be_meant():
+    with pytest.raises(InputError, match="is not a time"):
+        parse_moment("6M ago", "--since")
+    assert (parse_moment("1 Day AGO", "--since") - parse_moment("6 months", "--since")).days == 181
 
 
 @pytest.mark.parametrize(

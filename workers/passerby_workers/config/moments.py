@@ -1,5 +1,6 @@
 """Points in time as people type them."""
 
+import re
 import time
 from datetime import UTC, datetime
 
@@ -15,7 +16,7 @@ def parse_moment(text: str, option: str) -> datetime:
         except ValueError:
             if not any(map(str.isalpha, text)):
                 raise  # a bare number could be a year, an hour or a count of seconds
-            return datetime.fromtimestamp(time.time() - parse_duration(text.lower().removesuffix("ago")), UTC)
+            return datetime.fromtimestamp(time.time() - parse_duration(re.sub("(?i)ago$", "", text)), UTC)
     except (ValueError, OverflowError):
         raise InputError(
             f"{option} {text!r} is not a time. Write 2026-05-31, '2026-05-31 14:30' or '2h ago'."
