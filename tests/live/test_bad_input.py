@@ -5,11 +5,12 @@ import socket
 import time
 
 import msgpack
+import numpy as np
 import psutil
 import pytest
 import zmq
 
-from passerby.messages import CameraOnline, Tick
+from passerby.messages import CameraOnline, Signature, Tick
 from passerby_workers.transport.addresses import Addresses
 from passerby_workers.transport.sockets import MAX_MESSAGE_BYTES, open_socket
 from support.command import passerby
@@ -64,6 +65,14 @@ def test_a_message_from_the_far_future_is_dropped_and_its_neighbours_kept(site):
     before = site.metric("malformed_messages_total", stage="match")
     feed(site, [CameraOnline("a", time.time()), Tick(1e18), CameraOnline("b", -1e18), CameraOnline("c", time.time())])
     assert {event["data"]["camera"] for event in site.events("camera.online")} - {"hall"} == {"a", "c"}
+    site.wait_for(lambda: site.metric("malformed_messages_total", stage="match") == before + 2)
+
+
+def test_a_signature_that_holds_a_nan_is_dropped_and_its_link_goes_on(site):
+    before, now = site.metric("malformed_messages_total", stage="match"), time.time()
+    unsound = Signature("d", now, "d-1", (0, 0, 1, 1), 0.5, "recipe", False, np.float32([1, np.nan]))
+    feed(site, [CameraOnline("d", now), unsound, CameraOnline("e", now), unsound])
+    assert {"d", "e"} <= {event["data"]["camera"] for event in site.events("camera.online")}
     site.wait_for(lambda: site.metric("malformed_messages_total", stage="match") == before + 2)
 
 

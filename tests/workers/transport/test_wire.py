@@ -63,21 +63,32 @@ def test_arrays_are_writable_so_that_kernels_are_not_compiled_twice():
     assert frame.yuv.flags.behaved
 
 
-@pytest.mark.parametrize(
-    "message",
-    [
-        m.Tick(float("nan")),
-        m.Tick("soon"),
-        m.TrackStarted("door", 1.0, "a", (0, 0, 1)),
-        m.TrackStarted("d" * 5000, 1.0, "a", BOX),
-        m.TrackEnded("door", 1.0, "a", BOX, "bored"),
-        m.Frame("door", 1.0, 1, np.zeros((4, 4), np.uint8)),
-        m.Shot("door", 1.0, "a", BOX, 0.5, PIXELS[..., 0]),
-        m.Signature("door", 1.0, "a", BOX, 0.5, "r", False, np.ones(4, np.float64)),
-        m.Signature("door", 1.0, "a", BOX, 0.5, "r", False, np.float32([np.inf])),
-        m.Event("identity.new", 1.0, 1, {}),
-    ],
-)
+UNSOUND = [
+    m.Tick(float("nan")),
+    m.Tick("soon"),
+    m.TrackStarted("door", 1.0, "a", (0, 0, 1)),
+    m.TrackStarted("d" * 5000, 1.0, "a", BOX),
+    m.TrackEnded("door", 1.0, "a", BOX, "bored"),
+    m.Frame("door", 1.0, 1, np.zeros((4, 4), np.uint8)),
+    m.Shot("door", 1.0, "a", BOX, 0.5, PIXELS[..., 0]),
+    m.Signature("door", 1.0, "a", BOX, 0.5, "r", False, np.ones(4, np.float64)),
+    m.Signature("door", 1.0, "a", BOX, 0.5, "r", False, np.float32([np.inf])),
+    m.Signature("door", 1.0, "a", (0, 0, np.nan, 1), 0.5, "r", False, np.ones(4, np.float32)),
+    m.Signature("door", 1.0, "a", BOX, 0.5, "r", False, np.float32([0, np.nan])),
+    m.Shot("door", 1.0, "a", BOX, 0.5, PIXELS[:0]),
+]
+
+
+@pytest.mark.parametrize("message", UNSOUND)
+def test_an_unsound_message_costs_its_batch_nothing_else(message):
+    def received(messages):
+        return Batch.read([bytes(part) for part in Batch("/track-0", 0, 1, 1, messages).parts()]).messages
+
+    relayed = received(received([*EVERY_KIND, message, *EVERY_KIND]))
+    assert as_received(relayed) == as_received(received([*EVERY_KIND, m.Tick(0), *EVERY_KIND]))
+
+
+@pytest.mark.parametrize("message", [*UNSOUND, m.Event("identity.new", 1.0, 1, {})])
 def test_what_a_stage_could_not_trust_is_malformed(message):
     with pytest.raises(Malformed):
         wire.decode(as_received([message]))

@@ -1,5 +1,6 @@
 """The reliable link's three kinds of end, on a worker's loop: sender, relay and receiver."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -8,8 +9,10 @@ import zmq
 
 from passerby.messages import Message
 from passerby_workers.process.worker import Worker
-from passerby_workers.transport.reliable import Ack, Batch, Inbox, Outbox
+from passerby_workers.transport.reliable import DROPPED, Ack, Batch, Inbox, Outbox
 from passerby_workers.transport.sockets import Malformed, Part, offer, open_socket
+
+log = logging.getLogger(__name__)
 
 # Messages wait this long for company, which saves wake-ups all along the link and commits at its end.
 GATHER_S = 0.1
@@ -119,7 +122,12 @@ class Receiver:
     def _accept(self, batch: Batch) -> None:
         if fresh := self._inbox.accept(batch):
             first = self._inbox.cursors[batch.source] - len(fresh) + 1
-            self._waiting += [(batch.source, number, message) for number, message in enumerate(fresh, first)]
+            for number, message in enumerate(fresh, first):
+                if message == DROPPED:
+                    self._worker.meters.count("malformed_messages")
+                    log.warning("dropped a malformed message", extra={"cause": f"unsound values from {batch.source}"})
+                else:
+                    self._waiting.append((batch.source, number, message))
         if not self._commit_due:
             self._commit_due = True
             self._worker.later(GATHER_S / 5, self._settle)

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from passerby.messages import Message
+from passerby.messages import Message, Tick
 from passerby_workers.transport import wire
 from passerby_workers.transport.sockets import Malformed, Part, pack, unpack_fields
 
@@ -21,6 +21,8 @@ PROTOCOL = 1
 WINDOW = 512
 MAX_BATCH = 32
 MAX_NUMBER = 2**63 - 2**32
+DROPPED = Tick(0.0)
+"""Keeps the number of a message that cannot be used. Refusing its batch would only have it sent again, for ever."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,7 @@ class Batch:
         protocol, source, attempt, oldest, first = unpack_fields(parts[0], int, str, int, int, int)
         if protocol != PROTOCOL or not 0 < oldest <= first < MAX_NUMBER or len(source) > wire.MAX_TEXT:
             raise Malformed("not a batch of this protocol")
-        return cls(source, attempt, oldest, first, wire.decode(parts[1:]))
+        return cls(source, attempt, oldest, first, wire.decode(parts[1:], DROPPED))
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,9 @@ Decoding checks every value against the types in `passerby.messages`, so that a 
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
+from itertools import islice
 from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -28,7 +30,7 @@ def encode(messages: Sequence[Message]) -> list[Part]:
 
     def flatten(value: Any) -> Any:
         if isinstance(value, np.ndarray):
-            buffers.append(np.ascontiguousarray(value).data.cast("B"))
+            buffers.append(value.ravel().view(np.uint8).data)
             return value.shape
         if isinstance(value, np.generic):
             return value.item()
@@ -37,17 +39,30 @@ def encode(messages: Sequence[Message]) -> list[Part]:
     return [msgpack.packb([(type(message).__name__, message) for message in messages], default=flatten), *buffers]
 
 
-def decode(parts: Sequence[Part]) -> list[Message]:
-    """Raises Malformed, and nothing else, for any parts that `encode` could not have made."""
+def decode(parts: Sequence[Part], stand_in: Message | None = None) -> list[Message]:
+    """Raises Malformed, and nothing else, for any parts that `encode` could not have made from sound messages.
+
+    With a `stand_in`, that takes the place of each message whose own values are unsound, and the others are kept.
+    """
     try:
         header, *rest = parts
         buffers = iter(rest)
-        messages = [_READERS[name](values, buffers) for name, values in _list(unpack(header))]
-    except (ValueError, TypeError, KeyError, OverflowError) as error:
+        rows = [(name, values, list(islice(buffers, _ARRAY_COUNTS[name]))) for name, values in _list(unpack(header))]
+    except (ValueError, TypeError, KeyError) as error:
         raise Malformed(f"not stage messages ({type(error).__name__})") from None
-    if next(buffers, None) is not None or not all(map(_well_shaped, messages)):
+    if sum(_ARRAY_COUNTS[name] for name, *_ in rows) != len(rest):
         raise Malformed("arrays do not fit their messages")
-    return messages
+    return [_message(*row, stand_in) for row in rows]
+
+
+def _message(name: str, values: Any, buffers: list[Part], stand_in: Message | None) -> Message:
+    with suppress(ValueError, TypeError, OverflowError):
+        message: Message = _READERS[name](values, iter(buffers))
+        if _well_shaped(message):
+            return message
+    if stand_in is None:
+        raise Malformed(f"a {name} holds a value that no stage could trust")
+    return stand_in
 
 
 def _well_shaped(message: Message) -> bool:
@@ -135,4 +150,6 @@ def _reader(hint: Any) -> Reader:
 
 
 # Events and records never leave the matcher as messages.
-_READERS = {kind.__name__: _reader(kind) for kind in get_args(Message) if kind not in (Event, Record)}
+_KINDS = [kind for kind in get_args(Message) if kind not in (Event, Record)]
+_READERS = {kind.__name__: _reader(kind) for kind in _KINDS}
+_ARRAY_COUNTS = {kind.__name__: sum(hint in _ARRAYS for hint in get_type_hints(kind).values()) for kind in _KINDS}
