@@ -30,6 +30,7 @@ STOPPED: dict[str, Arguments] = {
     "visits --format json": lambda given: [given.site.path],
     "visits --identity 7": lambda given: [given.site.path],
     "search": lambda given: [given.site.path, given.photo],
+    "resend": lambda given: [given.site.path],
     "topology": lambda given: [given.site.path],
     "erase": lambda given: [given.site.path, 7],
     "backup": lambda given: [given.site.path, given.folder],

@@ -97,6 +97,35 @@ tests:
           - exp_labels: {severity: warning, instance: capped}
             exp_annotations: {summary: "The store on capped is at retention.size, and removes events early."}
 
+  - name: outputs that are down, slow or refusing, but not one that catches up after a short outage
+    interval: 1m
+    input_series:
+      - {series: 'passerby_output_up{output="down"}', values: 1 0x30}
+      - {series: 'passerby_output_up{output="slow"}', values: 1x31}
+      - {series: 'passerby_output_up{output="recovering"}', values: 0x5 1x25}
+      - {series: 'passerby_output_backlog{output="down"}', values: 0+500x31}
+      - {series: 'passerby_output_backlog{output="slow"}', values: 0+200x31}
+      - {series: 'passerby_output_backlog{output="recovering"}', values: 0+1000x5 5000-100x25}
+      - {series: 'passerby_output_set_aside_total{output="refusing"}', values: 0x20 1x10}
+      - {series: 'passerby_output_set_aside_total{output="recovering"}', values: 0x31}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: PasserbyOutputDown}
+      - eval_time: 30m
+        alertname: PasserbyOutputDown
+        exp_alerts:
+          - exp_labels: {severity: warning, output: down}
+            exp_annotations: {summary: Output down cannot deliver.}
+      - eval_time: 30m
+        alertname: PasserbyOutputBehind
+        exp_alerts:
+          - exp_labels: {severity: warning, output: slow}
+            exp_annotations: {summary: Output slow keeps falling further behind.}
+      - eval_time: 30m
+        alertname: PasserbyEventsSetAside
+        exp_alerts:
+          - exp_labels: {severity: warning, output: refusing}
+            exp_annotations: {summary: "Output refusing refuses events. Mend the receiver, then run passerby resend."}
+
   - name: one edge is cut off, and another is in reach but unwell
     interval: 1m
     input_series:

@@ -56,6 +56,27 @@ groups:
         annotations:
           summary: "The store on {{ $labels.instance }} is at retention.size, and removes events early."
 
+      - alert: PasserbyOutputDown
+        expr: passerby_output_up == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Output {{ $labels.output }} cannot deliver."
+
+      - alert: PasserbyOutputBehind
+        # A receiver that answers, but more slowly than events come.
+        expr: passerby_output_backlog > 1000 and deriv(passerby_output_backlog[10m]) > 0 and passerby_output_up == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Output {{ $labels.output }} keeps falling further behind."
+
+      - alert: PasserbyEventsSetAside
+        expr: increase(passerby_output_set_aside_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Output {{ $labels.output }} refuses events. Mend the receiver, then run passerby resend."
+
   - name: passerby-cluster
     rules:
       - alert: PasserbyBrokerDown

@@ -79,10 +79,14 @@ class Heard(list):
 
 
 class Receiver:
-    """Answers each post with `status`, or never while that is None. `taken` is the headers and body of each 2xx."""
+    """Answers each post with `status`, or never while that is None. `taken` is the headers and body of each 2xx.
+
+    `refused` gives another status for some types of event, and `headers` go with every answer.
+    """
 
     def __init__(self):
         self.status, self.taken, self.attempts = 204, [], 0
+        self.refused, self.headers = {}, {"Location": "/elsewhere"}
         self._closing = Event()
         receiver = self
 
@@ -90,7 +94,8 @@ class Receiver:
             protocol_version = "HTTP/1.1"
 
             def do_POST(self):
-                body, status = self.rfile.read(int(self.headers["content-length"])), receiver.status
+                body = self.rfile.read(int(self.headers["content-length"]))
+                status = receiver.refused.get(json.loads(body)["type"].removeprefix("passerby."), receiver.status)
                 receiver.attempts += 1
                 if status is None:
                     receiver._closing.wait()
@@ -99,8 +104,8 @@ class Receiver:
                 if status < 300:
                     receiver.taken.append((self.headers, body))
                 self.send_response(status)
-                self.send_header("Location", "/elsewhere")
-                self.send_header("Content-Length", "0")
+                for header in (receiver.headers | {"Content-Length": "0"}).items():
+                    self.send_header(*header)
                 self.end_headers()
 
             def log_message(self, *_):

@@ -19,7 +19,7 @@ def running(store):
 
     @contextmanager
     def run(deliver):
-        with closing(Cursor(store.path.parent, "output", Event())) as cursor:
+        with closing(Cursor(store.path.parent, "webhook:crm", Event())) as cursor:
             thread = Thread(target=deliver, args=(cursor,))
             thread.start()
             try:

@@ -34,7 +34,9 @@ def test_a_new_hook_gets_each_later_event_in_order_and_signed(store, running):
         assert {name: headers[name] for name in expected} == expected
 
 
-@pytest.mark.parametrize(("status", "cause"), [(503, "503"), (400, "400"), (307, "307"), (None, "in time")])
+@pytest.mark.parametrize(
+    ("status", "cause"), [(503, "503"), (401, "401"), (404, "404"), (307, "307"), (None, "in time")]
+)
 def test_an_event_that_is_not_taken_is_tried_again_until_it_is(store, running, status, cause):
     with Receiver() as receiver, running(posting(receiver.url, timeout=60 if status else 1)) as cursor:
         receiver.status = status
@@ -66,6 +68,18 @@ def test_a_filter_lets_its_families_and_erasures_through(store, running):
         wait_for(lambda: len(receiver.taken) == 3)
     kinds = [event["type"].removeprefix("passerby.") for event in receiver.events()]
     assert kinds == ["track.started", "track.ended", "identity.erased"]
+
+
+def test_events_go_only_where_the_config_says_and_with_no_other_login(store, running, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login somebody password else")
+    with Receiver() as receiver, Receiver() as proxy:
+        for name, value in {"NETRC": str(tmp_path / "netrc"), "http_proxy": proxy.url, "no_proxy": "other"}.items():
+            monkeypatch.setenv(name, value)
+        with running(posting(receiver.url)):
+            commit(store, *visit("a", 1, 0, 1))
+            [(headers, _), *_] = wait_for(lambda: receiver.taken + proxy.taken)
+    assert proxy.attempts == 0
+    assert "authorization" not in headers
 
 
 def test_a_refusal_is_named_without_the_address(store, running):

@@ -29,6 +29,7 @@ COMMANDS = {
         "login": "Show a single-use link to the web page.",
     },
     "Keep": {
+        "resend": "Send again the events that a webhook refused.",
         "erase": "Remove a person from everything that is stored.",
         "backup": "Copy the store, running or not.",
     },

@@ -27,7 +27,11 @@ class Cursor:
         self.name, self.stopping = name, stopping
         self.reader = Reader(data_dir)
         self.error: str | None = None
-        self.failures = 0
+        self.failures = self.refusals = 0
+        self.set_aside = 0
+        """How many of the refused events are waiting to be sent again."""
+        self.resending = Event()
+        """Set from any thread when someone has asked for that."""
         self._data_dir = data_dir
         self._head = self.reader.head
         self._saved = self.reader.cursors("output").get(name)
@@ -62,16 +66,18 @@ class Cursor:
             log.info("an output is delivering again", extra={"output": self.name})
         self.error, self._retry_s = None, FIRST_RETRY_S
 
-    def failed(self, cause: str) -> None:
-        """Returns when it is time to try again."""
+    def failed(self, cause: str, wait_s: float = 0.0) -> None:
+        """Returns when it is time to try again: after `wait_s` at least, unless someone asks for a resend."""
         if cause != self.error:
-            log.warning("an output cannot deliver, and will keep trying", extra={"output": self.name, "error": cause})
+            log.warning("an output cannot deliver", extra={"output": self.name, "error": cause})
         self.error = cause
         self.failures += 1
-        self.save()
-        self._head = self.reader.head
-        self.stopping.wait(self._retry_s * random.uniform(0.7, 1))
+        deadline = time.monotonic() + max(wait_s, self._retry_s * random.uniform(0.7, 1))
         self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
+        while (left_s := deadline - time.monotonic()) > 0 and not (self.stopping.is_set() or self.resending.is_set()):
+            self.save()
+            self._head = self.reader.head
+            self.stopping.wait(min(left_s, SAVE_EVERY_S))
 
     def state(self) -> dict[str, Any]:
         return {"delivered": self.position, "backlog": max(self._head - self.position, 0), "error": self.error}

@@ -14,7 +14,7 @@ CATCH_UP_S = 4.0
 LAST_DELIVERY_S = 1.5
 
 
-def run_outputs(worker: Worker, outputs: Mapping[str, Callable[[Cursor], None]]) -> None:
+def run_outputs(worker: Worker, outputs: Mapping[str, Callable[[Cursor], None]]) -> list[Cursor]:
     """Each is called with its cursor, and runs until that is stopping."""
     data_dir, stopping = worker.config.data_dir, Event()
     cursors = [Cursor(data_dir, name, stopping) for name in outputs]
@@ -25,9 +25,11 @@ def run_outputs(worker: Worker, outputs: Mapping[str, Callable[[Cursor], None]])
 
     def report() -> None:
         for cursor in cursors:
-            worker.details[cursor.name] = state = cursor.state()
+            worker.details[cursor.name] = state = cursor.state() | {"set_aside": cursor.set_aside}
+            worker.meters.set("output_up", int(cursor.error is None), cursor.name)
             worker.meters.set("output_backlog", state["backlog"], cursor.name)
             worker.meters.set("output_failures", cursor.failures, cursor.name)
+            worker.meters.set("output_set_aside", cursor.refusals, cursor.name)
 
     def finish() -> None:
         """The trackers have stopped by now, and their last events go to every receiver that is taking any."""
@@ -44,3 +46,4 @@ def run_outputs(worker: Worker, outputs: Mapping[str, Callable[[Cursor], None]])
     threads = [worker.thread(partial(work, cursor)) for cursor in cursors]
     worker.on_beat(report)
     worker.on_stop(finish)
+    return cursors
