@@ -3,11 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 
 from passerby.errors import InputError
 from passerby.settings.places import Places
 from passerby_workers.config import edit
-from passerby_workers.config.load import load_config
+from passerby_workers.config.cameras import Camera
+from passerby_workers.config.load import load_config, parse_config
 
 SITE = """\
 # The shop
@@ -76,6 +78,112 @@ def test_drawing_keeps_the_comments_of_shapes_that_stay(site):
     assert (door.zones, door.masks) == (zones, (TRIANGLE,))
     assert set(SITE.splitlines()) < set(site.read_text().splitlines())
     assert not edit.set_places(site, "door", Places()).cameras["door"].zones
+
+
+DRAWN = """\
+cameras:
+  door:
+    url: /dev/video0
+    zones:
+      till:   # by the window
+        - [0, 0]      # the pillar
+        # along the counter
+        - [.5, 0]
+        - [.5, .5]    # the door
+    masks:
+      # agreed in May
+      - [[0, 0], [.2, 0], [.2, .2]]   # the street
+      - # the neighbour's front-door
+        - [.6, 0]     # the gutter
+        - [.9, 0]
+        - [.9, .3]
+    ignore: [
+      [[0, .8], [.1, .8], [.1, .9]],   # a poster
+    ]
+"""
+TILL, STREET, NEIGHBOUR = (
+    [[0, 0], [0.5, 0], [0.5, 0.5]],
+    [[0, 0], [0.2, 0], [0.2, 0.2]],
+    [[0.6, 0], [0.9, 0], [0.9, 0.3]],
+)
+
+
+@pytest.mark.parametrize(
+    ("settings", "replacements"),
+    [
+        ({"zones": {"till": [[0, 0], [0.5, 0], [0.5, 0.7]]}}, {"[.5, .5] ": "[.5, 0.7] "}),
+        ({"zones": {"till 2": [[0.1, 0], *TILL[1:]]}}, {"till:": '"till 2":', "- [0, 0] ": "- [0.1, 0] "}),
+        ({"ignore": [[[0, 0.7], [0.1, 0.8], [0.1, 0.9]]]}, {"[0, .8]": "[0, 0.7]"}),
+        ({"masks": [STREET, NEIGHBOUR, TILL]}, {"[.9, .3]\n": f"[.9, .3]\n      - {TILL}\n"}),
+        (
+            {"masks": [[[0.7, 0], *NEIGHBOUR[1:]]]},
+            {"      - [[0, 0], [.2, 0], [.2, .2]]   # the street\n": "", "[.6, 0]": "[0.7, 0]"},
+        ),
+    ],
+    ids=["a corner moves", "a zone is renamed", "in brackets", "a mask is added", "one goes and another moves"],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
+def test_an_edited_shape_keeps_its_comments_and_layout(site, settings, replacements, newline):
+    site.write_text(expected := DRAWN, newline=newline)
+    edit.change_camera(site, "door", settings)
+    for old, new in replacements.items():
+        expected = expected.replace(old, new)
+    assert site.read_bytes().decode() == expected.replace("\n", newline)
+
+
+# Any three or more of these, in this order, make a shape.
+CORNERS = [(0.0, 0.5), (0.2, 0.1), (0.6, 0.0), (1.0, 0.4), (0.8, 0.9), (0.3, 1.0)]
+SHAPES = st.lists(
+    st.sets(st.sampled_from(CORNERS), min_size=3).map(lambda some: [list(each) for each in CORNERS if each in some]),
+    min_size=1,
+    max_size=4,
+)
+
+
+@given(before=SHAPES, after=SHAPES, flow=st.sampled_from([True, False, None]))
+def test_any_shapes_can_become_any_others_in_any_layout(tmp_path_factory, before, after, flow):
+    path, writer = tmp_path_factory.mktemp("site") / "site.yaml", YAML(typ="safe")
+    writer.default_flow_style, writer.representer.ignore_aliases = flow, lambda _: True
+    writer.dump({"cameras": {"door": {"masks": before, "zones": {"a": before[0]}} | YARD}}, path)
+    path.write_text(path.read_text().replace("\n", "  # a-comment, here\n"))
+    door = edit.change_camera(path, "door", {"masks": after, "zones": {"b": after[0]}}).cameras["door"]
+    assert door.model_dump(mode="json", include={"masks", "zones"}) == {"masks": after, "zones": {"b": after[0]}}
+
+
+def test_shapes_that_came_through_an_alias_change_for_that_camera_alone(site):
+    site.write_text(
+        f"cameras:\n  a: &all {{url: /dev/video0, masks: &both [{STREET}, {NEIGHBOUR}]}}\n"
+        "  b: {<<: *all}\n  c: {url: /dev/video0, masks: *both}\n"
+    )
+    edit.change_camera(site, "b", {"masks": [STREET]})
+    cameras = edit.change_camera(site, "c", {"masks": [STREET]}).cameras
+    assert [len(camera.masks) for camera in cameras.values()] == [2, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("written", "settings"),
+    [
+        ("url: rtsp://192.0.2.1/a\n    username: u\n    password: ${P}", {"username": "u", "password": "p@ss", **YARD}),
+        ("url: rtsp://u:${P}@192.0.2.1/a", {"username": "u", "password": "p@ss", **YARD}),
+        ("url: rtsp://192.0.2.1/a?pwd=${P}&b=1", {"url": "rtsp://192.0.2.2/a?pwd=p@ss&b=2"}),
+    ],
+)
+def test_a_password_that_is_typed_again_stays_in_its_variable(site, monkeypatch, written, settings):
+    monkeypatch.setenv("P", "p@ss")
+    site.write_text(f"cameras:\n  door:\n    {written}\n")
+    assert edit.change_camera(site, "door", settings).cameras["door"].address == Camera(**settings).address
+    assert "p@ss" not in site.read_text()
+
+
+def test_an_edit_does_not_overwrite_what_an_editor_saved_meanwhile(site, monkeypatch):
+    def saving_first(*arguments, **options):
+        site.write_text(DRAWN)
+        return parse_config(*arguments, **options)
+
+    monkeypatch.setattr(edit, "parse_config", saving_first)
+    with pytest.raises(InputError, match="saved by someone else"):
+        edit.add_camera(site, "yard", YARD)
+    assert site.read_text() == DRAWN
 
 
 def test_a_removed_camera_takes_its_links_along(site):

@@ -16,6 +16,7 @@ from passerby_workers.cli.terminal import ConfigFile
 from passerby_workers.config import edit
 from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
+from passerby_workers.config.variables import Variable
 from passerby_workers.supervisor.reconfigure import reconfigure
 
 app = typer.Typer(
@@ -48,7 +49,7 @@ def add(
     if password_env is not None:
         if password is not None or not re.fullmatch(r"[A-Za-z_]\w*", password_env):
             raise InputError("--password-env takes a variable's name, such as DOOR_PASSWORD, in place of --password")
-        password = edit.Variable(f"${{{password_env}}}")
+        password = Variable(f"${{{password_env}}}")
     password = asked_password(url, username, password)
     camera = edit.camera_from_source(url, username=username, password=password, fingerprint=fingerprint)
     settings: dict[str, Any] = {"url": camera.url.get_secret_value(), "username": username, "password": password}

@@ -5,8 +5,8 @@ taken literally: only a `Variable` is filled in from the environment.
 """
 
 import os
+import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +16,18 @@ from passerby.errors import InputError
 from passerby.settings.places import Places
 from passerby_workers.config.address import may_hold_login, parse_address
 from passerby_workers.config.cameras import Camera, check_name
+from passerby_workers.config.changes import apply, same
 from passerby_workers.config.document import Mistake, OverLimit, parse
 from passerby_workers.config.file import MOST_BYTES, locked, read_text, replace
-from passerby_workers.config.load import escape_variables, parse_config
+from passerby_workers.config.load import parse_config
 from passerby_workers.config.mistakes import describe, suggestion
 from passerby_workers.config.model import Config
-from passerby_workers.config.splice import block, drop_item, plain, put, spelling
+from passerby_workers.config.splice import block, plain, spelling
+from passerby_workers.config.variables import Variable, escape_variables, fill_variables, references
 
 Settings = Mapping[str, Any]
-Change = Callable[[dict[str, Any], dict[str, Any]], None]
-"""Alters the cameras, and the whole file that holds them, in place."""
-
-
-class Variable(str):
-    """Text whose `${NAME}` is meant as a reference to the environment."""
+Change = Callable[[dict[str, Any], dict[str, Any]], bool]
+"""Alters the cameras, and the whole file that holds them, in place. Returns whether it may have written a password."""
 
 
 def camera_from_source(source: str, **settings: Any) -> Camera:
@@ -58,30 +56,33 @@ def write_config(path: Path, cameras: Mapping[str, Camera], data_dir: Path) -> N
 def add_camera(path: Path, name: str, settings: Settings) -> Config:
     """Starts the file if there is none."""
 
-    def change(cameras: dict[str, Any], _: dict[str, Any]) -> None:
+    def change(cameras: dict[str, Any], _: dict[str, Any]) -> bool:
         if name in cameras:
             raise InputError(f"{path} already has a camera called {name!r}")
         cameras[name] = _escaped({key: value for key, value in settings.items() if value is not None})
+        return _holds_password(settings)
 
     try:
         check_name(name)
     except ValueError as error:
         raise InputError(str(error)) from None
-    return _edit(path, change, name, _holds_password(settings))
+    return _edit(path, change, name)
 
 
 def change_camera(path: Path, name: str, settings: Settings) -> Config:
-    """Only the given keys change. None removes a key."""
+    """Only the given keys change. None removes a key. What a variable already gives stays in that variable."""
 
-    def change(cameras: dict[str, Any], _: dict[str, Any]) -> None:
+    def change(cameras: dict[str, Any], _: dict[str, Any]) -> bool:
         camera = _existing(path, cameras, name)
-        for key, value in settings.items():
+        wanted = {key: _with_variables(camera, key, value) for key, value in settings.items()}
+        for key, value in wanted.items():
             if value is None:
                 camera.pop(spelling(camera, key), None)
             else:
                 camera[spelling(camera, key)] = _escaped(value)
+        return _holds_password(wanted)
 
-    return _edit(path, change, name, _holds_password(settings))
+    return _edit(path, change, name)
 
 
 def set_places(path: Path, name: str, places: Places) -> Config:
@@ -92,7 +93,7 @@ def set_places(path: Path, name: str, places: Places) -> Config:
 def remove_camera(path: Path, name: str) -> Config:
     """Its links to other cameras, and its place on an edge, go with it."""
 
-    def change(cameras: dict[str, Any], site: dict[str, Any]) -> None:
+    def change(cameras: dict[str, Any], site: dict[str, Any]) -> bool:
         _existing(path, cameras, name)
         del cameras[name]
         matching = _under(site, "matching")
@@ -103,6 +104,7 @@ def remove_camera(path: Path, name: str) -> Config:
         for pinned in edges.values() if isinstance(edges, dict) else ():
             if isinstance(pinned, list) and name in pinned:
                 pinned.remove(name)
+        return False
 
     return _edit(path, change)
 
@@ -119,6 +121,20 @@ def _existing(path: Path, cameras: dict[str, Any], name: str) -> dict[str, Any]:
     return cameras[name] if isinstance(cameras[name], dict) else {}
 
 
+def _with_variables(camera: dict[str, Any], key: str, value: Any) -> Any:
+    """The value, by way of the camera's own variables wherever they stand for the same text."""
+    if type(value) is not str:
+        return value
+    written, url = (str(_under(camera, each) or "") for each in (key, "url"))
+    if references(written) and fill_variables(written) == value:
+        return Variable(written)
+    in_url = references(url)
+    if key != "url":
+        return in_url.get(value, value) if key in ("username", "password") else value
+    as_parameter = {text: variable for text, variable in in_url.items() if f"={variable}" in url}
+    return Variable(re.sub(r"(?<==)[^&]+", lambda part: as_parameter.get(part[0], part[0]), escape_variables(value)))
+
+
 def _escaped(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _escaped(item) for key, item in value.items()}
@@ -129,12 +145,12 @@ def _escaped(value: Any) -> Any:
 
 def _holds_password(settings: Settings) -> bool:
     url, password = settings.get("url"), settings.get("password")
-    return type(password) is str or (type(url) is str and any(sign in url for sign in "@="))
+    return type(password) is str or (isinstance(url, str) and any(sign in url for sign in "@="))
 
 
-def _edit(path: Path, change: Change, name: str = "", private: bool = False) -> Config:
+def _edit(path: Path, change: Change, name: str = "") -> Config:
     with locked(path):
-        text = read_text(path) if path.exists() else ""
+        text = found = _text_of(path)
         try:
             if parse(text).value is None:
                 text += "cameras:\n" if text[-1:] in "\n" else "\ncameras:\n"
@@ -145,10 +161,10 @@ def _edit(path: Path, change: Change, name: str = "", private: bool = False) -> 
             raise InputError(f"{path}:{mistake.line}: {mistake}") from None
         key = spelling(wanted, "cameras")
         wanted[key] = wanted[key] or {}
-        change(wanted[key], wanted)
+        private = change(wanted[key], wanted)
         try:
-            edited = _apply(text, (), before, wanted)
-            faithful = _same(plain(parse(edited)), wanted)
+            edited = apply(text, (), before, wanted)
+            faithful = same(plain(parse(edited)), wanted)
         except OverLimit as error:
             raise InputError(f"{path}: {error}") from None
         except (Mistake, ValueError):
@@ -160,41 +176,15 @@ def _edit(path: Path, change: Change, name: str = "", private: bool = False) -> 
         config = parse_config(edited, path, to_run=False)
         if name and (address := config.cameras[name].address).kind == "file" and "${" not in address.location:
             camera_from_source(address.location)
+        if _text_of(path) != found:  # A text editor does not ask for the lock.
+            raise InputError(f"{path} was saved by someone else meanwhile, so this change was not made; try again")
         replace(path, edited, private)
         return config
 
 
+def _text_of(path: Path) -> str:
+    return read_text(path) if path.exists() else ""
+
+
 def _has_cameras(values: Any) -> bool:
     return isinstance(values, dict) and isinstance(values.get(spelling(values, "cameras"), ""), dict | None)
-
-
-def _apply(text: str, place: tuple[str, ...], old: Any, new: Any) -> str:
-    """Touch only the keys that differ, which keeps the comments beside the others."""
-    if isinstance(old, list) and isinstance(new, list) and new:
-        gone = [index for index, item in enumerate(old) if not any(_same(item, kept) for kept in new)]
-        if _same([item for index, item in enumerate(old) if index not in gone], new):
-            for index in reversed(gone):
-                text = drop_item(text, place, index)
-            return text
-    if not (isinstance(new, dict) and (isinstance(old, dict) or len(place) == 1)):
-        return text if _same(old, new) and (old is None) == (new is None) else put(text, place, new)
-    old = old or {}
-    for key in [*new, *(key for key in old if key not in new)]:
-        text = _apply(text, (*place, key), old.get(key), new.get(key))
-    return text
-
-
-def _same(written: Any, value: Any) -> bool:
-    """Whether what the file holds, where all is text, says the same as `value`."""
-    if isinstance(value, dict):
-        written = written or {}
-        keys = {*written, *value} if isinstance(written, dict) else ()
-        return isinstance(written, dict) and all(_same(written.get(key), value.get(key)) for key in keys)
-    if isinstance(value, list):
-        return isinstance(written, list) and len(written) == len(value) and all(map(_same, written, value))
-    if isinstance(value, bool):
-        return written == str(value).lower()
-    if isinstance(value, int | float) and isinstance(written, str):
-        with suppress(ValueError):
-            return float(written) == value or written == "NaN"
-    return bool(written == value)

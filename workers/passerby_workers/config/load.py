@@ -1,7 +1,6 @@
 """From a file to a Config, or to one line that names the file, the line and the cause."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,8 +14,8 @@ from passerby_workers.config.document import Mistake, Node, parse
 from passerby_workers.config.file import read_text
 from passerby_workers.config.mistakes import Place, explain, mistake_at, suggestion
 from passerby_workers.config.model import Config
+from passerby_workers.config.variables import fill_variables
 
-_VARIABLE = re.compile(r"\$(\$?)\{(?:([A-Za-z_]\w*)(?::-([^{}]*))?|[^{}]*)\}")
 _NEEDED_TO_LOOK = ("data_dir", "events")
 
 
@@ -51,11 +50,6 @@ def parse_config(text: str, path: Path, *, to_run: bool = True) -> Config:
     return config
 
 
-def escape_variables(text: str) -> str:
-    """What to write in a config so that it is read as `text`."""
-    return _VARIABLE.sub(lambda variable: f"${variable[0]}", text)
-
-
 def is_secret(key: str | int) -> bool:
     return folded(key).endswith(("password", "token", "secret"))
 
@@ -84,21 +78,16 @@ def _check_links(config: Config, root: Node) -> None:
 def _values(root: Node, node: Node, place: Place, unset: dict[Place, Mistake]) -> Any:
     """Plain values with variables filled in. This follows parsing, so a variable's text is never read as YAML."""
 
-    def fill(variable: re.Match[str]) -> str:
-        escaped, name, default = variable.groups()
-        if escaped:
-            return variable[0][1:]
-        if name is None:
-            raise mistake_at(root, place, "a variable is ${NAME} or ${NAME:-default}; for plain text write $${")
-        if default is not None:
-            return os.environ.get(name) or default
-        if name not in os.environ:
-            unset.setdefault(place, mistake_at(root, place, f"the environment variable {name} is not set"))
-        # The suffix gets a stand-in past any rule on a secret's length.
-        return os.environ.get(name, variable[0] + ("-is-not-set-here" if is_secret(place[-1]) else ""))
+    def stand_in(name: str) -> str:
+        unset.setdefault(place, mistake_at(root, place, f"the environment variable {name} is not set"))
+        # The suffix gets it past any rule on a secret's length.
+        return f"${{{name}}}" + ("-is-not-set-here" if is_secret(place[-1]) else "")
 
     if isinstance(node.value, str):
-        return _VARIABLE.sub(fill, node.value)
+        try:
+            return fill_variables(node.value, stand_in)
+        except ValueError as error:
+            raise mistake_at(root, place, str(error)) from None
     if isinstance(node.value, list):
         return [_values(root, item, (*place, index), unset) for index, item in enumerate(node.value)]
     if node.value is None:

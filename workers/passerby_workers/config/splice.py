@@ -1,4 +1,4 @@
-"""Changing one key of a YAML text. Every other character stays as it was, comments and line endings included."""
+"""Changing one key or item of a YAML text. All else stays as it was, comments and line endings included."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from passerby.settings.base import folded
 from passerby_workers.config.document import Node, parse
 
 _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)[^\W\d][\w-]*")
+_UP_TO_DASH = re.compile(r"(?:\s|#.*+|&\S++)*+")
 
 
 def plain(node: Node) -> Any:
@@ -27,8 +28,7 @@ def put(text: str, place: tuple[str, ...], value: Any) -> str:
     parent, parent_key, in_flow = _find(text, place[:-1])
     name = place[-1]
     children = parent.value if isinstance(parent.value, dict) else {}
-    # Keys that came through an alias stand elsewhere in the text.
-    own = {key: node for key, node in parent.keys.items() if parent.start <= node.start < parent.end}
+    own = _own_keys(parent)
     if name in own:
         key, end = own[name], max(_end(text, children[name]), text.index(":", own[name].end) + 1)
         if value is None:
@@ -50,17 +50,63 @@ def put(text: str, place: tuple[str, ...], value: Any) -> str:
         if in_flow or parent.end > parent.start:
             return put(text, place[:-1], (plain(parent) or {}) | {name: value})
         indent, after = _indent(text, parent_key.start) + "  ", parent_key.end
-    newline = "\r\n" if "\r\n" in text else "\n"
     at = _line_end(text, after)
-    return text[:at] + "".join(newline + line for line in block({name: value}, indent)) + text[at:]
+    return text[:at] + "".join(_newline(text) + line for line in block({name: value}, indent)) + text[at:]
 
 
-def drop_item(text: str, place: tuple[str, ...], index: int) -> str:
-    items = _find(text, place)[0]
+def own_value(text: str, place: tuple[str, ...]) -> Node | None:
+    """The value at `place`, if its key is written there."""
+    return _find(text, place)[0] if place[-1] in _own_keys(_find(text, place[:-1])[0]) else None
+
+
+def is_alias(text: str, node: Node) -> bool:
+    return text.startswith("*", node.start)
+
+
+def rename(text: str, place: tuple[str, ...], name: str) -> str:
+    return overwrite(text, _find(text, place[:-1])[0].keys[place[-1]], name)
+
+
+def overwrite(text: str, node: Node, value: Any) -> str:
+    return text[: node.start] + _flow(value) + text[_end(text, node) :]
+
+
+def drop_item(text: str, items: Node, index: int) -> str:
+    start, end = _item_start(text, items, index), _end(text, _item(items, index))
+    if not items.flow and _column(text, start) > len(_indent(text, start)):  # The line also starts the outer item.
+        return text[:start] + text[_line_end(text, end) :]
+    return _without(text, start, end, items.flow)
+
+
+def insert_item(text: str, items: Node, index: int, value: Any) -> str:
+    """Before the item at `index`, which may be one past the last."""
+    first = _item_start(text, items, 0)
+    separator = ", " if items.flow else _newline(text) + " " * _column(text, first)
+    item = _flow(value) if items.flow else f"- {_flow(value)}"
+    if index == 0:
+        return text[:first] + item + separator + text[first:]
+    end = _end(text, _item(items, index - 1))
+    at = end if items.flow else _line_end(text, end)
+    return text[:at] + separator + item + text[at:]
+
+
+def _item(items: Node, index: int) -> Node:
     assert isinstance(items.value, list)
-    item = items.value[index]
-    start = item.start if items.flow else text.rindex("-", 0, item.start)
-    return _without(text, start, _end(text, item), items.flow)
+    return items.value[index]
+
+
+def _item_start(text: str, items: Node, index: int) -> int:
+    """In a block, that is its dash."""
+    if items.flow:
+        return _item(items, index).start
+    dash = _UP_TO_DASH.match(text, _end(text, _item(items, index - 1)) if index else items.start)
+    assert dash
+    return dash.end()
+
+
+def _own_keys(mapping: Node) -> dict[str, Node]:
+    """Keys that came through an alias stand elsewhere in the text."""
+    return {key: node for key, node in mapping.keys.items() if mapping.start <= node.start < mapping.end}
 
 
 def _find(text: str, place: tuple[str, ...]) -> tuple[Node, Node | None, bool]:
@@ -115,3 +161,11 @@ def _line_end(text: str, index: int) -> int:
 
 def _indent(text: str, index: int) -> str:
     return " " * (index - len(text[:index].rstrip(" ")))
+
+
+def _column(text: str, index: int) -> int:
+    return index - max(text.rfind("\n", 0, index), text.rfind("\r", 0, index)) - 1
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
