@@ -2,6 +2,8 @@
 
 import json
 import re
+import select
+import socket
 import ssl
 import subprocess
 import threading
@@ -16,7 +18,7 @@ from support.cameras import PASSWORD, USERNAME, RtspServer, free_port, wait_for
 from support.command import passerby
 from support.footage import write_video
 from support.needs import program
-from support.relays import http_server, mjpeg_camera
+from support.relays import MJPEG_PART, http_server, mjpeg_camera, rtsp_redirect
 from support.watching import watching
 
 
@@ -75,6 +77,65 @@ def test_a_redirect_does_not_lead_round_the_check(tmp_path, factory_made):
     ):
         assert watch.next_change().reason
     assert asked == []
+
+
+def test_a_pinned_camera_is_never_left_for_an_unencrypted_address(factory_made):
+    asked = []
+
+    def answer(request):
+        if request.path == "/list.m3u8":
+            playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{plain}/0.ts\n#EXT-X-ENDLIST\n".encode()
+            request.begin(200, Content_Type="application/vnd.apple.mpegurl", Content_Length=len(playlist))
+            request.wfile.write(playlist)
+        else:
+            request.begin(302, Location="/moved" if request.path == "/video" else f"{plain}/video")
+
+    with http_server(asked.append) as plain, http_server(answer, serving(factory_made)) as address:
+        for path in "/video", "/list.m3u8":
+            with watching(url=address + path, fingerprint=fingerprint(factory_made)) as watch:
+                reason = watch.next_change().reason
+            assert asked == []
+            assert "redirects to another address" in reason
+
+
+def test_an_rtsps_camera_is_never_left_for_an_unencrypted_address(factory_made):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as plain,
+        rtsp_redirect(f"rtsp://127.0.0.1:{plain.getsockname()[1]}/door", serving(factory_made)) as address,
+        watching(url=address, fingerprint=fingerprint(factory_made), timeout=2) as watch,
+    ):
+        reason = watch.next_change().reason
+        assert select.select([plain], [], [], 0)[0] == []
+    assert "redirects to another address" in reason
+
+
+def test_an_unencrypted_camera_cannot_lead_to_a_server_that_nobody_verified(factory_made):
+    asked = []
+    with (
+        http_server(asked.append, serving(factory_made)) as impostor,
+        http_server(lambda request: request.begin(302, Location=impostor)) as over_http,
+        rtsp_redirect(impostor.replace("https", "rtsps")) as over_rtsp,
+    ):
+        for url in over_http, over_rtsp:
+            with watching(url=url) as watch:
+                reason = watch.next_change().reason
+            assert asked == []
+            assert "if it redirects to https or rtsps" in reason
+
+
+def test_a_redirect_that_stays_on_the_verified_camera_is_followed(factory_made):
+    def answer(request):
+        if request.path != "/moved":
+            return request.begin(302, Location="/moved")
+        request.begin(200, Content_Type="multipart/x-mixed-replace; boundary=edge")
+        while True:
+            request.wfile.write(MJPEG_PART)
+
+    with (
+        http_server(answer, serving(factory_made)) as address,
+        watching(url=f"{address}/video", fingerprint=fingerprint(factory_made)) as watch,
+    ):
+        assert isinstance(watch.next_change(), CameraOnline)
 
 
 def test_https_works_by_authority_or_fingerprint_and_leaves_no_thread(tmp_path):

@@ -8,11 +8,13 @@ import struct
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import StreamRequestHandler
 
 import cv2
 import numpy as np
 
 JPEG = cv2.imencode(".jpg", np.full((90, 160, 3), 255, np.uint8))[1].tobytes()
+MJPEG_PART = b"--edge\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(JPEG), JPEG)
 
 
 class RtspRelay:
@@ -96,12 +98,33 @@ def http_server(answer, tls=None):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with _serving(Handler, tls) as host:
+        yield f"{'https' if tls else 'http'}://{host}"
+
+
+@contextmanager
+def rtsp_redirect(location, tls=None):
+    """An RTSP camera that sends every client to `location`. Gives its address."""
+
+    class Handler(StreamRequestHandler):
+        def handle(self):
+            with suppress(OSError):
+                while self.rfile.readline().strip():
+                    pass
+                self.wfile.write(f"RTSP/1.0 302 Found\r\nCSeq: 1\r\nLocation: {location}\r\n\r\n".encode())
+
+    with _serving(Handler, tls) as host:
+        yield f"{'rtsps' if tls else 'rtsp'}://{host}/door"
+
+
+@contextmanager
+def _serving(handler, tls):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         try:
-            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+            yield f"127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 
@@ -114,8 +137,18 @@ def mjpeg_camera(password, silent, released, tls=None):
         request.begin(200, Content_Type="multipart/x-mixed-replace; boundary=edge")
         while not released.wait(0.02):
             if not silent.is_set():
-                part = b"--edge\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(JPEG), JPEG)
-                request.wfile.write(part)
+                request.wfile.write(MJPEG_PART)
         return None
 
     return http_server(answer, tls)
+
+
+@contextmanager
+def white_camera(password):
+    """The address of an MJPEG camera that shows nothing but white to the user `u`."""
+    released = threading.Event()
+    with mjpeg_camera(password, threading.Event(), released) as address:
+        try:
+            yield f"{address}/video"
+        finally:
+            released.set()

@@ -178,6 +178,9 @@ class Decoder:
             return SourceError("path", "wrong path: the camera has no stream there")
         if isinstance(error, av.HTTPServerError):
             return SourceError("refused", "the camera is busy or failing; it may have too many viewers")
+        if isinstance(error, av.ArgumentError):  # What a forbidden protocol gives, among others.
+            cause = "its answer cannot be followed; if it redirects to https or rtsps, give that address as its url"
+            return SourceError("unreadable", cause)
         return connection_fault(error) or SourceError(
             "unreadable", f"the answer is not a video stream ({error.strerror})"
         )
@@ -188,12 +191,13 @@ def _options(address: Address, transport: str) -> dict[str, str]:
         return {"protocol_whitelist": "file"}
     # A live stream describes itself as it comes. Studying it first would take seconds.
     options = {"analyzeduration": "1", "fpsprobesize": "0"}
+    # FFmpeg's own TLS verifies nobody, so no redirect may lead to it. Encrypted cameras come through the tunnel.
+    options["protocol_blacklist"] = "tls"
     if address.kind == "http":
         options["http_proxy"] = ""  # Otherwise the environment's proxy would be handed the password and the pictures.
     if address.kind == "rtsp":
         options |= {"probesize": "32", "rtsp_transport": transport, "allowed_media_types": "video"}
     if address.tunnel_to:
-        # Without FFmpeg's own TLS, a redirect cannot lead round the tunnel to a host that is not verified.
         options["protocol_whitelist"] = "http,rtp,tcp"
         options |= (
             {"rtsp_transport": "tcp"} if address.kind == "rtsp" else {"headers": f"Host: {address.tunnel_to}\r\n"}

@@ -5,9 +5,11 @@ address or none, and has often expired, so that only its fingerprint can vouch f
 """
 
 import hashlib
+import re
 import selectors
 import socket
 import ssl
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from threading import Thread
@@ -20,6 +22,9 @@ from passerby_workers.config.cameras import Camera
 PORTS = {"rtsps": 322, "https": 443}
 # More than a TLS record, so that a read leaves nothing behind which the selector cannot see.
 CHUNK_BYTES = 65_536
+# FFmpeg would connect by itself to a host that an answer names, in a redirect or a playlist, unless it is the tunnel.
+_WAY_ROUND = rb"""(?isx) (?: \A(?:HTTP|RTSP)/\S+\s+3\d\d .*? \nlocation:\s* | \n\#EXTM3U .*? (?:\n|URI=") )
+                         (?:\w+:)?// (?!127\.0\.0\.1:%d[/\s])"""
 
 
 class Tunnel:
@@ -65,7 +70,19 @@ class Tunnel:
                 )
             else:
                 with far, suppress(OSError):
-                    _pump(near, far)
+                    self._pump(near, far)
+
+    def _pump(self, near: socket.socket, far: ssl.SSLSocket) -> None:
+        """Until either side hangs up, or the start of an answer would lead FFmpeg away."""
+        way_round, answer = re.compile(_WAY_ROUND % near.getsockname()[1]), b""
+        for target, data in _traffic(near, far):
+            if target is far:
+                answer = b""
+            elif len(answer) < CHUNK_BYTES and way_round.search(answer := answer + data):
+                cause = "it redirects to another address, which is not verified: give that one as its url"
+                self._failure = SourceError("certificate", cause)
+                return
+            target.sendall(data)
 
     def _verified(self) -> ssl.SSLSocket:
         try:
@@ -100,8 +117,8 @@ def _untrusted(why: str, link: ssl.SSLSocket) -> SourceError:
     return SourceError("certificate", f"its certificate {why}, so nothing was sent to it; {remedy}")
 
 
-def _pump(near: socket.socket, far: ssl.SSLSocket) -> None:
-    """Until either side hangs up."""
+def _traffic(near: socket.socket, far: ssl.SSLSocket) -> Iterator[tuple[socket.socket, bytes]]:
+    """What each side sends, with the other side, until either hangs up."""
     # A readable TLS socket may hold part of a record, or one without data. Only short requests are written to it.
     far.setblocking(False)
     with selectors.DefaultSelector() as selector:
@@ -113,4 +130,4 @@ def _pump(near: socket.socket, far: ssl.SSLSocket) -> None:
                 with suppress(ssl.SSLWantReadError):
                     if not (data := source.recv(CHUNK_BYTES)):
                         return
-                    target.sendall(data)
+                    yield target, data
