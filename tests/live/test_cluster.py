@@ -96,12 +96,14 @@ def test_the_hub_shows_the_edges_cameras_and_pictures_cross_only_on_request(clus
         hub.ask("ingest", "snapshot", camera="cellar")
 
 
-def test_a_mask_that_only_the_hub_has_is_reported(cluster):
+def test_a_mask_that_only_the_hub_has_is_reported_and_withholds_the_picture(cluster):
     hub = cluster.hub
     hub.wait_for(lambda: hub.metric("edge_same_config") == 1)
     hub.config["cameras"] = {"entrance": {"url": "demo://entrance", "masks": [[[0, 0], [1, 0], [1, 1]]]}}
     hub.reload()
     hub.wait_for(lambda: hub.metric("edge_same_config") == 0)
+    with pytest.raises(InputError, match="may lack its masks"):
+        hub.ask("ingest", "snapshot", camera="entrance")
 
 
 def test_every_query_of_the_dashboard_finds_numbers(cluster):

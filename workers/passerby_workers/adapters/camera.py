@@ -45,7 +45,6 @@ class CameraReader:
         self._camera = camera
         self._clock = clock
         self._wake = wake
-        self._mask = Mask(camera.masks)
         self._stopped = threading.Event()
         self._source = Source(camera, decoding, clock, self._stopped)
         self._lock = threading.Lock()
@@ -74,7 +73,7 @@ class CameraReader:
             != self._camera
         ):
             return False
-        self._camera, self._mask = camera, Mask(camera.masks)
+        self._camera, self._source.mask = camera, Mask(camera.masks)
         return True
 
     def changes(self) -> list[CameraOnline | CameraOffline]:
@@ -95,15 +94,15 @@ class CameraReader:
                 self._awaited = True
                 return None
             self._fresh = False
-        return Frame(self.name, picture.time, number, self._masked(picture), picture.damaged)
+        return Frame(self.name, picture.time, number, self._pixels(picture), picture.damaged)
 
     def snapshot(self, width: int | None = None) -> tuple[bytes, float] | None:
         """The newest masked picture as a JPEG at most `width` wide, and its time."""
         picture = self._newest
-        return None if picture is None else (to_jpeg(self._masked(picture), width), picture.time)
+        return None if picture is None else (to_jpeg(self._pixels(picture), width), picture.time)
 
-    def _masked(self, picture: Picture) -> Pixels:
-        yuv = self._mask.apply(picture.pixels())
+    def _pixels(self, picture: Picture) -> Pixels:
+        yuv = picture.pixels()
         self.size = size_of(yuv)
         return yuv
 

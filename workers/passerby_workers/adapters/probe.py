@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from passerby.pictures import Pixels, size_of
 from passerby.settings.tracking import DetectorSettings, Device
-from passerby.zones import Mask
 from passerby_workers.adapters.conversion import to_jpeg
 from passerby_workers.adapters.models import missing_files, model_path
 from passerby_workers.adapters.sources import Loss, Picture, Source
@@ -53,13 +52,13 @@ def probe(camera: Camera, config: Config | None = None, seconds: float = 3.0, pe
     source, began = Source(camera, config.decoding, time.monotonic, Event()), time.monotonic()
     times: list[float] = []
     samples: list[Pixels] = []
-    mask, damaged = Mask(camera.masks), 0
+    damaged = 0
     with closing(source.pictures()) as pictures:
         for picture in _for(seconds, pictures):
             times.append(picture.time)
             damaged += picture.damaged
             if picture.time - times[0] >= len(samples) * seconds / _SAMPLES:
-                samples.append(mask.apply(picture.pixels()))
+                samples.append(picture.pixels())
     steady = [each for each in times if each >= times[0] + _OPENING_BURST_S]
     steady = steady if len(steady) > 2 else times
     rate = (len(steady) - 1) / (steady[-1] - steady[0]) if len(steady) > 1 else 0.0

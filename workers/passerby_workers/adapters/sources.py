@@ -11,6 +11,7 @@ from typing import Literal
 import av
 
 from passerby.pictures import Pixels
+from passerby.zones import Mask
 from passerby_workers.adapters.conversion import Converter
 from passerby_workers.adapters.decoding import Decoded, Decoder, Received
 from passerby_workers.adapters.demo_camera import drawn_pictures
@@ -37,12 +38,15 @@ class Picture:
 
 
 class Source:
+    """The only way to a camera's pixels. They pass the `mask` that is set when they are asked for."""
+
     def __init__(self, camera: Camera, decoding: Decoding, clock: Callable[[], float], stopped: Event) -> None:
         self._camera = camera
         self._decoding = decoding
         self._clock = clock
         self._stopped = stopped
         self._converter = Converter(decoding.max_side, camera.rotate)
+        self.mask = Mask(camera.masks)
         self.received = Received("drawn")
 
     def pictures(self) -> Generator[Picture | Loss, None, None]:
@@ -50,7 +54,7 @@ class Source:
         camera = self._camera
         if camera.address.kind == "demo":
             for time_s, draw in drawn_pictures(camera.address, self._clock, self._stopped):
-                yield Picture(time_s, False, draw)
+                yield self._masked(time_s, False, draw)
         while not self._stopped.is_set():
             began = time.monotonic()
             with (
@@ -71,7 +75,11 @@ class Source:
         return self._played(decoder) if recorded else self._streamed(decoder)
 
     def _picture(self, time: float, decoded: Decoded) -> Picture:
-        return Picture(time, decoded.damaged, partial(self._converter.convert, decoded.frame, decoded.pixel_aspect))
+        convert = partial(self._converter.convert, decoded.frame, decoded.pixel_aspect)
+        return self._masked(time, decoded.damaged, convert)
+
+    def _masked(self, time: float, damaged: bool, unmasked: Callable[[], Pixels]) -> Picture:
+        return Picture(time, damaged, lambda: self.mask.apply(unmasked()))
 
     def _played(self, decoder: Decoder) -> Iterator[Picture]:
         start, time_s = self._clock(), 0.0

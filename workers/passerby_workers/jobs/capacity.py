@@ -12,7 +12,6 @@ from passerby.pictures import size_of
 from passerby.stages.inline import run_inline
 from passerby.stages.match import MatchStage
 from passerby.tracking.budget import RELAXED
-from passerby.zones import Mask
 from passerby_workers.adapters.sources import Picture, Source
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
@@ -47,7 +46,7 @@ def measure(camera: Camera, config: Config, seconds: float, on_second: Callable[
     features = features_stage(config.features, config.device)
     match = MatchStage(config.matching, config.retention.signatures)
     settle_memory()
-    source, mask = Source(camera, config.decoding, time.monotonic, Event()), Mask(camera.masks)
+    source = Source(camera, config.decoding, time.monotonic, Event())
     marks: list[tuple[float, float]] = []
 
     def frames() -> Iterator[Frame]:
@@ -63,7 +62,7 @@ def measure(camera: Camera, config: Config, seconds: float, on_second: Callable[
                     told += 1
                     on_second()
                 if watched_s >= stage.next_time:
-                    yield Frame("camera", watched_s, number + 1, mask.apply(picture.pixels()), picture.damaged)
+                    yield Frame("camera", watched_s, number + 1, picture.pixels(), picture.damaged)
 
     size, counts = (0, 0), []
     for frame, results in run_inline({"camera": frames()}, {"camera": stage}, features, match, batch=1):

@@ -40,8 +40,10 @@ class Edges:
         if request["do"] != "snapshot":
             raise InputError("a hub's edges only answer snapshot")
         edge = self._owners.get(camera := request["camera"])
-        if edge is None or self._hello(edge) is None:
+        if edge is None or (hello := self._hello(edge)) is None:
             raise InputError(f"there is no picture from {camera}" + (f": {edge} is out of reach" if edge else ""))
+        if hello.digest != self._digests[edge] and self._worker.config.cameras[camera].masks:
+            raise InputError(f"there is no picture from {camera}: {edge} has another config, and may lack its masks")
         return self._downlink.picture(edge, PictureRequest(camera=camera, width=request.get("width")))
 
     def watch(self, remind: bool = False) -> None:

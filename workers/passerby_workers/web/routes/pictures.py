@@ -1,4 +1,4 @@
-"""Snapshots, live previews and thumbnails. Masks were applied before any of them existed."""
+"""Snapshots, live previews and thumbnails. All come from pixels that `adapters.sources.Source` has masked."""
 
 from collections.abc import AsyncGenerator
 from typing import Annotated
