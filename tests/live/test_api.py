@@ -11,11 +11,13 @@ import cv2
 import numpy as np
 import pytest
 
+from passerby_workers.config import edit
 from support.command import PASSERBY, passerby
+from support.feeding import WITHOUT_CAMERAS, feed_tracks
 from support.receivers import Broker, Receiver, without_repeats
-from support.relays import http_server
+from support.relays import http_server, white_camera
 from support.sites import DRAWN, Site, drawn_cameras
-from support.web import AWKWARD_NAMES, READ_TOKEN, TOKEN, WEB, address_of, client, messages
+from support.web import AWKWARD_NAMES, READ_TOKEN, TOKEN, TOP_LEFT, WEB, address_of, black_quarters, client, messages
 
 MARKER = "marker-7f3a"
 WHOLE_PICTURE = [[0, 0], [1, 0], [1, 1], [0, 1]]
@@ -131,6 +133,48 @@ def test_a_mask_blanks_snapshots_and_previews_and_nobody_is_tracked_in_it(site, 
     api.delete("/api/cameras/hidden").raise_for_status()
 
 
+def test_a_probe_never_shows_what_a_camera_of_the_site_masks(api):
+    def masked(path, **body):
+        return black_quarters(b64decode(api.post(path, json=body).raise_for_status().json()["jpeg"]))
+
+    with white_camera(MARKER) as url:
+        with_login = url.replace("//", f"//u:{MARKER}@")
+        api.post("/api/cameras", json={"name": "gate", "url": with_login, "masks": [TOP_LEFT]}).raise_for_status()
+        assert masked("/api/probe", url=url, username="u", password=MARKER, rotate=90) == [False, True, False, False]
+        assert masked("/api/cameras/gate/probe", password=MARKER, masks=[]) == [True, False, False, False]
+        assert "password again" in api.post("/api/cameras/gate/probe", json={"url": f"{url}2"}).text
+        api.delete("/api/cameras/gate").raise_for_status()
+
+
+def test_an_edit_that_was_made_on_an_older_version_is_refused(site, api):
+    def shown():
+        return api.get("/api/cameras").json()[-1]
+
+    api.post("/api/cameras", json={"name": "gate", "url": "demo://yard"}).raise_for_status()
+    older = {"version": shown().get("version")}
+    api.patch("/api/cameras/gate", params=older, json={"masks": [TOP_LEFT]}).raise_for_status()
+    assert api.patch("/api/cameras/gate", params=older, json={"masks": []}).status_code == 409
+    assert api.delete("/api/cameras/gate", params=older).status_code == 409
+    assert shown()["masks"] == [TOP_LEFT]
+
+    running = {"version": shown()["version"]}
+    edit.change_camera(site.path, "gate", {"masks": [WHOLE_PICTURE]})
+    assert api.patch("/api/cameras/gate", params=running, json={"masks": []}).status_code == 409
+    api.delete("/api/cameras/gate").raise_for_status()
+
+
+def test_a_password_stays_in_its_variable_when_the_address_changes(site, api):
+    with white_camera(MARKER) as url:
+        login = "--username", "u", "--password-env", "SERVER_SECRET"
+        passerby("camera", "add", site.path, "gate", url, *login, check=True)
+        pasted = url.replace("//", f"//u:{MARKER}@")
+        for change in {"url": f"{url}2", "password": MARKER}, {"url": f"{pasted}3"}:
+            api.patch("/api/cameras/gate", json=change).raise_for_status()
+            assert MARKER not in site.path.read_text()
+            assert "${SERVER_SECRET}" in site.path.read_text()
+        api.delete("/api/cameras/gate").raise_for_status()
+
+
 def test_awkward_names_can_be_added_changed_and_removed_and_stay_text_in_metrics(site, api):
     for name in AWKWARD_NAMES:
         path = "/api/cameras/" + "".join(f"%{byte:02x}" for byte in name.encode())
@@ -190,3 +234,18 @@ def test_outputs_resume_from_their_stored_cursors_after_an_outage_and_a_crash(tm
                 site.wait_for(lambda got=receiver: without_repeats(got.events())[: len(logged)] == logged, "the rest")
             assert prompt.events()[delivered] == logged[delivered]
             assert MARKER not in site.output()
+
+
+def test_a_running_site_counts_refused_events_and_sends_them_again_when_asked(tmp_path):
+    with (
+        Receiver() as receiver,
+        Site(tmp_path, WITHOUT_CAMERAS | {"webhooks": {"crm": {"url": receiver.url, "secret": MARKER}}}) as site,
+    ):
+        receiver.refused = {"track.started": 422, "track.ended": 410}
+        feed_tracks(site, 1)
+        site.wait_for(lambda: site.metric("output_set_aside_total") == 1, "the refusal to be counted")
+        site.wait_for(lambda: site.metric("output_up") == 0, "the webhook to stop")
+        receiver.refused = {}
+        assert "crm: 1 event to send again now" in passerby("resend", site.path).stderr
+        site.wait_for(lambda: receiver.events() == site.events()[::-1], "the new event, and then the refused one")
+        site.wait_for(lambda: site.metric("output_up") == 1, "the webhook to be up")

@@ -1,18 +1,20 @@
 """The web page in Chromium, on a real site. Any script error, breach of the policy or foreign request fails a test."""
 
 import re
+from base64 import b64decode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from passerby_workers.web.login import new_link
 from support.needs import program
-from support.relays import http_server
+from support.relays import http_server, white_camera
 from support.sites import DRAWN, Site, drawn_cameras
-from support.web import AWKWARD_NAMES, READ_TOKEN, WEB, address_of, client
+from support.web import AWKWARD_NAMES, READ_TOKEN, TOP_LEFT, WEB, address_of, black_quarters, client
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 PATIENCE_MS = 120_000
+PASSWORD = "marker-7f3a"
 PHONE = {"width": 360, "height": 740}
 
 
@@ -124,6 +126,75 @@ def test_a_line_drawn_with_the_mouse_counts_and_a_zone_can_be_drawn_by_keyboard(
     page.get_by_role("link", name="Site").click()
     expect(page.locator(".card", has_text="doorway")).to_contain_text(re.compile(r"[1-9]\d* (in|out)"))
     assert site.events("line.crossed", line="doorway")
+
+
+@pytest.fixture
+def gate(page, api):
+    """A camera with a password, open in Set-up. Gives a way to read it from the API."""
+    with white_camera(PASSWORD) as url:
+        api.post("/api/cameras", json={"name": "gate", "url": url, "username": "u", "password": PASSWORD})
+        page.goto("/#/setup/camera:gate")
+        expect(page.locator(".board img")).to_be_visible()
+        yield lambda: api.get("/api/cameras").json()[-1]
+        api.delete("/api/cameras/gate").raise_for_status()
+
+
+def draw(page, tool, points):
+    """Clicks each point, and does not close the shape."""
+    press(page, tool)
+    board = page.locator(".board")
+    size = board.bounding_box()
+    for x, y in points:
+        board.click(position={"x": max(size["width"] * x, 4), "y": max(size["height"] * y, 4)})
+
+
+def outcome_of(page, button):
+    """Presses it, and gives the message that follows."""
+    page.locator("#toasts").evaluate("toasts => toasts.replaceChildren()")
+    press(page, button)
+    return page.locator(".toast").inner_text()
+
+
+def test_a_mask_that_was_not_closed_is_saved_or_refused(page, gate):
+    draw(page, "Privacy mask", TOP_LEFT)
+    assert outcome_of(page, "Save drawing") == "Saved gate."
+    assert gate()["masks"] == [[pytest.approx(corner, abs=0.01) for corner in TOP_LEFT]]
+    draw(page, "Privacy mask", [[0.6, 0.6], [0.9, 0.6]])
+    assert "Nothing was saved" in outcome_of(page, "Save drawing")
+
+
+def test_no_probe_picture_on_the_page_shows_what_is_masked(page, gate):
+    picture = page.locator(".report img")
+    press(page, "Probe")
+    expect(picture).to_be_visible()
+    draw(page, "Privacy mask", [*TOP_LEFT, TOP_LEFT[0]])
+    assert outcome_of(page, "Save drawing") == "Saved gate."
+    assert picture.count() == 0
+    page.get_by_label("Address").first.fill(gate()["url"] + "2")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Probe")
+    assert black_quarters(b64decode(picture.get_attribute("src").partition(",")[2])) == [True, False, False, False]
+
+
+def test_a_mask_that_was_saved_elsewhere_survives_this_page_s_line(page, gate, api):
+    def after_the_mask(route):
+        api.patch("/api/cameras/gate", json={"masks": [TOP_LEFT]}).raise_for_status()
+        route.continue_()
+
+    draw(page, "Line", [[0.6, 0.6], [0.9, 0.6]])
+    page.route(re.compile("/api/cameras/gate"), after_the_mask, times=1)
+    assert "changed meanwhile" in outcome_of(page, "Save drawing")
+    expect(page.locator(".shapes li")).to_have_count(2)
+    assert outcome_of(page, "Save drawing") == "Saved gate."
+    assert (gate()["masks"], list(gate()["lines"])) == ([TOP_LEFT], ["line 1"])
+
+
+def test_a_password_that_was_pasted_with_an_address_leaves_the_screen_when_it_is_saved(page, gate):
+    address, url = page.get_by_label("Address").first, gate()["url"] + "2"
+    address.fill(url.replace("//", f"//u:{PASSWORD}@"))
+    assert outcome_of(page, "Save connection") == "Saved gate."
+    assert address.input_value() == url
+    assert gate()["has_password"]
 
 
 def test_a_link_is_confirmed_split_and_merged_and_the_verdict_shows_in_the_error_rates(page, site, api):

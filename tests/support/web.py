@@ -4,7 +4,9 @@ import json
 from contextlib import contextmanager
 from threading import Thread
 
+import cv2
 import httpx
+import numpy as np
 
 from passerby_workers.config.model import Config
 from passerby_workers.web.server import Server
@@ -12,6 +14,7 @@ from passerby_workers.web.site import Site
 
 TOKEN, READ_TOKEN = "full-token-5d1c", "read-token-90ab"
 WEB = {"listen": "127.0.0.1:0", "token": TOKEN, "read_token": READ_TOKEN}
+TOP_LEFT = [[0, 0], [0.5, 0], [0.5, 0.5], [0, 0.5]]
 AWKWARD_NAMES = ["<img src=x onerror=alert(1)>", "=1+1", "a/#/+"]
 
 
@@ -39,3 +42,10 @@ def serving(data_dir, **web):
 def messages(response):
     """The data of each server-sent event."""
     return (json.loads(line.removeprefix("data: ")) for line in response.iter_lines() if line.startswith("data: "))
+
+
+def black_quarters(jpeg):
+    """Which of a picture's top left, top right, bottom left and bottom right are black at their middle."""
+    picture = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
+    height, width = picture.shape
+    return [bool(picture[y * height // 4, x * width // 4] < 9) for y in (1, 3) for x in (1, 3)]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import quote, unquote
 
@@ -49,6 +49,10 @@ class Address:
             return ""
         parts = self.username, self.password or ""
         return ":".join("".join(quote(c, safe="") if c.isascii() else c for c in part) for part in parts)
+
+    @property
+    def without_login(self) -> str:
+        return replace(self, username=None, password=None).reveal()
 
     def reveal(self) -> str:
         """What FFmpeg opens, credentials included."""

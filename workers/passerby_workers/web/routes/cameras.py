@@ -1,27 +1,29 @@
 """Listing, trying, adding, changing and removing cameras."""
 
-import re
+import hashlib
 from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException, Query, Request
 
-from passerby.errors import InputError
 from passerby.settings.places import Places
 from passerby_workers.config import edit
-from passerby_workers.config.address import Address, parse_address
 from passerby_workers.config.cameras import Camera, CameraName
 from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
 from passerby_workers.supervisor.reconfigure import reconfigure
+from passerby_workers.web import connections
 from passerby_workers.web.site import Site, TheLog, TheSite
 
 router = APIRouter(tags=["Cameras"])
 
 SHOWN_SETTINGS = {*Places.model_fields, "fingerprint", "transport", "rotate"}
+
+Version = Annotated[
+    str | None, Query(description="The camera's `version` that this edit was made on. If that has changed: 409.")
+]
 
 
 class CameraChange(Places):
@@ -54,7 +56,7 @@ class NewCamera(CameraToTry):
 def cameras(site: TheSite, log: TheLog, request: Request) -> list[dict[str, Any]]:
     """Each camera's state, what is drawn on it, and how many people are in each zone.
 
-    `url` never holds a credential, and the read-only token gets neither it nor `username`.
+    `url` never holds a credential, and the read-only token gets neither it nor `username` and `version`.
     """
     running, logged, occupancy = site.ask("supervisor", "status")["cameras"], log.cameras(), log.occupancy()
     found = []
@@ -67,23 +69,24 @@ def cameras(site: TheSite, log: TheLog, request: Request) -> list[dict[str, Any]
         if request.state.access == "full":
             address = camera.address
             state |= {"url": str(address), "username": address.username, "has_password": address.password is not None}
+            state["version"] = _version(camera)
         found.append(state | camera.model_dump(mode="json", include=SHOWN_SETTINGS))
     return found
 
 
 @router.post("/probe")
 def probe(camera: CameraToTry, site: TheSite) -> dict[str, Any]:
-    """Connect for a moment and report codec, size, true frame rate, advice and a Base64 `jpeg`. Nothing is saved."""
-    settings = {key: value for key, value in camera.given().items() if value is not None and key != "url"}
-    address = _allowed(site, camera.url)
-    source = str(site.config_path.parent / address.location) if address.kind == "file" else camera.url
-    return _probe(site, edit.camera_from_source(source, **settings))
+    """Connect for a moment and report codec, size, true frame rate, advice and a Base64 `jpeg`. Nothing is saved.
+
+    The picture has the masks of each of the site's cameras that has this address.
+    """
+    return _probe(site, connections.new_to_try(site, camera.given()))
 
 
 @router.post("/cameras/{name:path}/probe")
-def probe_camera(name: str, site: TheSite) -> dict[str, Any]:
-    """The same for a camera of the site, with its stored password and its masks."""
-    return _probe(site, site.camera(name))
+def probe_camera(name: str, site: TheSite, change: CameraChange | None = None) -> dict[str, Any]:
+    """The same for a camera of the site, as it is or as `PATCH` would change it. Its stored masks always apply."""
+    return _probe(site, connections.changed_to_try(site, site.camera(name), change.given() if change else {}))
 
 
 def _probe(site: Site, camera: Camera) -> dict[str, Any]:
@@ -96,22 +99,20 @@ def _probe(site: Site, camera: Camera) -> dict[str, Any]:
 @router.post("/cameras", status_code=201)
 def add_camera(camera: NewCamera, site: TheSite) -> dict[str, str]:
     """Add a camera to the config file and start it."""
-    _allowed(site, camera.url)
+    connections.allowed(site, camera.url)
     _apply(site, lambda: edit.add_camera(site.config_path, camera.name, camera.given()))
     return {"name": camera.name}
 
 
 @router.patch("/cameras/{name:path}")
-def change_camera(name: str, change: CameraChange, site: TheSite) -> dict[str, str]:
+def change_camera(name: str, change: CameraChange, site: TheSite, version: Version = None) -> dict[str, str]:
     """Change a camera, or replace its zones, lines, ignore regions or masks.
 
     A new `url` or `fingerprint` needs the password again.
     """
 
     def changed() -> Config:
-        # The file may be ahead of the running site, and it is the file's password that would follow the address.
-        camera = site.camera(name, load_config(site.config_path, to_run=False))
-        settings = _without_redirection(site, camera, change.given())
+        settings = connections.without_redirection(site, _in_the_file(site, name, version), change.given())
         return edit.change_camera(site.config_path, name, settings)
 
     _apply(site, changed)
@@ -119,49 +120,43 @@ def change_camera(name: str, change: CameraChange, site: TheSite) -> dict[str, s
 
 
 @router.delete("/cameras/{name:path}", status_code=204)
-def remove_camera(name: str, site: TheSite) -> None:
+def remove_camera(name: str, site: TheSite, version: Version = None) -> None:
     """Stop a camera and take it out of the config file. Its events stay."""
+
+    def removed() -> Config:
+        if version is not None:
+            _in_the_file(site, name, version)
+        return edit.remove_camera(site.config_path, name)
+
     site.camera(name)
-    _apply(site, lambda: edit.remove_camera(site.config_path, name))
+    _apply(site, removed)
+
+
+def _version(camera: Camera) -> str:
+    """Of what an edit could undo unseen. The login is left out, so that no password can be guessed from it."""
+    drawn_on = camera.model_dump_json(include={*Places.model_fields, "rotate"})
+    return hashlib.sha256(ascii((str(camera.address), drawn_on)).encode()).hexdigest()[:16]
+
+
+def _in_the_file(site: Site, name: str, version: str | None) -> Camera:
+    """The file may be ahead of the running site, and it is the file's masks and password that an edit touches."""
+    camera = site.camera(name, load_config(site.config_path, to_run=False))
+    if version not in (None, _version(camera)):
+        cause = f"the camera {name} was changed meanwhile, on another page or in the config file"
+        raise HTTPException(409, f"nothing was saved: {cause}. Check it, and try again")
+    return camera
 
 
 def _apply(site: Site, change: Callable[[], Config]) -> None:
     if site.is_hub:
         raise HTTPException(409, "this is a hub, and each edge reads its own copy of the config: make the change there")
     with site.editing:
+        before = site.config
         config, _ = reconfigure(site.config_path, change)
-        # The supervisor's copy is on its way, but the caller may ask again before it is here.
-        site.config = site.config.model_copy(update={"cameras": config.cameras})
+        # The supervisor's copy also has the logins from a command line, but the caller may ask again before it is here.
+        if site.config is before or _versions(site.config) != _versions(config):
+            site.config = site.config.model_copy(update={"cameras": config.cameras})
 
 
-def _allowed(site: Site, url: str) -> Address:
-    """A token is no licence to view the server's own files."""
-    if url.endswith("..."):
-        raise InputError("url: the dots stand for a part that may be secret, so type the whole address")
-    try:
-        address = parse_address(url)
-    except ValueError as error:
-        raise InputError(f"url: {error}") from None
-    folder = site.config_path.parent.resolve()
-    outside = address.location.startswith("~") or not (folder / Path(address.location)).resolve().is_relative_to(folder)
-    if (address.kind == "file" and outside) or (
-        address.kind == "device" and not re.fullmatch(r"/dev/video\d+", address.location)
-    ):
-        raise InputError("url: a file must lie in the config's folder, and a device must be /dev/videoN")
-    return address
-
-
-def _without_redirection(site: Site, camera: Camera, settings: dict[str, Any]) -> dict[str, Any]:
-    """The stored password never goes to a new address or certificate, where whoever chose that could read it."""
-    old = camera.address
-    url = settings.get("url", str(old))  # what `GET /api/cameras` shows stands for the whole address
-    if url == str(old) and settings.get("fingerprint", camera.fingerprint) == camera.fingerprint:
-        return {key: value for key, value in settings.items() if key != "url"}
-    new = _allowed(site, url or "")
-    if old.password is not None and new.password is None and "password" not in settings:
-        raise InputError("a new url or fingerprint needs the password again, or null for none")
-    if camera.username is None or new.username:  # the name was in the old address, or is in the new one
-        settings = {"username": None if new.username else old.username} | settings
-    if settings.get("fingerprint") or not new.is_encrypted:
-        settings = {"ca_file": None} | settings
-    return {"url": url, "password": None, "fingerprint": None} | settings
+def _versions(config: Config) -> dict[str, str]:
+    return {name: _version(camera) for name, camera in config.cameras.items()}

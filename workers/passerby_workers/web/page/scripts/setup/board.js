@@ -25,6 +25,7 @@ export class Board {
   #handles = h("div");
   #crosshair = h("span.crosshair");
   #cursor = [0.5, 0.5];
+  #aspect = 16 / 9;
 
   /** `onMove` is called when a corner moves, and `onDraftEnd` with the finished shape, or null if it was given up. */
   constructor(shapes, onMove, onDraftEnd) {
@@ -73,7 +74,7 @@ export class Board {
   }
 
   #paint() {
-    const aspect = this.picture.naturalWidth / this.picture.naturalHeight || 16 / 9;
+    const aspect = (this.#aspect = this.picture.naturalWidth / this.picture.naturalHeight || this.#aspect);
     setStyle(this.element, { "--aspect": aspect });
     const draft = this.draft && outline({ ...this.draft, points: [...this.draft.points, this.#cursor] }, false);
     put(

@@ -28,12 +28,19 @@ function report({ jpeg, codec, width, height, rate, bit_rate, advice }) {
   );
 }
 
-/** For a new camera, `camera` is null. `save` gets only what was changed. */
-export function cameraForm(camera, save, ...moreActions) {
+const fieldsOf = (camera) => ({
+  url: camera?.url ?? "",
+  username: camera?.username ?? "",
+  password: "",
+  fingerprint: camera?.fingerprint ?? "",
+});
+
+/** For a new camera, `stored` is null. `save` gets only what was changed. */
+export function cameraForm(stored, save, ...moreActions) {
+  const camera = stored?.now;
   const outcome = h("div", { "aria-live": "polite" });
   const typed = () => Object.fromEntries(new FormData(form));
-  let saved = { url: camera?.url, username: camera?.username ?? "", password: "" };
-  saved.fingerprint = camera?.fingerprint ?? "";
+  let saved = fieldsOf(camera);
   // A new address would drop a fingerprint that is not sent with it.
   const isNew = (key) => typed()[key] !== saved[key] || (key === "fingerprint" && isNew("url"));
   const changes = () => Object.fromEntries(Object.entries(typed()).filter(([key]) => isNew(key)));
@@ -52,17 +59,27 @@ export function cameraForm(camera, save, ...moreActions) {
     }
   }
 
+  /** Show the site's own values, whose address holds no login, in the fields that `isWanted` picks. */
+  function showStored(isWanted) {
+    const now = fieldsOf(stored.now);
+    for (const key of Object.keys(now).filter(isWanted)) form.elements[key].value = now[key];
+    saved = now;
+  }
+
   const probe = async () => {
     const { name, ...connection } = typed();
-    const asStored = camera && !Object.keys(changes()).length;
-    const stored = `cameras/${encodeURIComponent(camera?.name)}/probe`;
-    return report(await (asStored ? send("POST", stored) : send("POST", "probe", connection)));
+    const version = stored?.now.version;
+    const found = await (stored ? stored.probe(changes()) : send("POST", "probe", connection));
+    return version === stored?.now.version ? report(found) : h("p.muted", {}, "It was changed meanwhile. Probe again.");
   };
   const submit = async () => {
     await save(changes());
-    saved = { ...typed(), password: "" };
-    form.elements.password.value = "";
+    if (stored) showStored(() => true);
   };
+  stored?.addEventListener("change", () => {
+    outcome.querySelector(".report")?.remove(); // Its picture may show what is masked now.
+    showStored((key) => typed()[key] === saved[key]);
+  });
   const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
   const url = { name: "url", required: true, value: camera?.url, placeholder: "rtsp://192.0.2.10/sub", ...plain };
   const password = { name: "password", type: "password", autocomplete: "new-password" };

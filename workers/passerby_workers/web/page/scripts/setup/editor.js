@@ -2,9 +2,9 @@ import { address, poll } from "../api.js";
 import { toast } from "../dialogs.js";
 import { button, h, put, refill } from "../dom.js";
 import { Board } from "./board.js";
-import { KINDS, placesOf, shapesOf } from "./shapes.js";
+import { KINDS, merged, placesOf, shapesOf } from "./shapes.js";
 
-// Drawings that are not saved yet, by camera, so that looking at another view does not lose them.
+// Unsaved drawings and what they began from, by camera, so that looking at another view does not lose them.
 const drafts = new Map();
 addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
 
@@ -25,13 +25,15 @@ function unusedName(shapes, kind) {
 }
 
 /** Draws a camera's zones, lines, ignore regions and masks. Nothing reaches `save` until the button is pressed. */
-export function placesEditor(camera, save, signal) {
-  const shapes = drafts.get(camera.name) ?? shapesOf(camera);
+export function placesEditor(stored, save, signal) {
+  const camera = stored.now;
+  const drawing = drafts.get(camera.name) ?? { base: shapesOf(camera), shapes: shapesOf(camera) };
+  const { shapes } = drawing;
   const tools = h("div.actions");
   const hint = h("p.muted", { id: "drawing-hint", "aria-live": "polite" });
   const list = h("ul.shapes");
   const discard = button("quiet", "Discard", () => {
-    shapes.splice(0, Infinity, ...shapesOf(saved));
+    shapes.splice(0, Infinity, ...shapesOf(stored.now));
     setChanged(false);
     refresh();
   });
@@ -42,7 +44,6 @@ export function placesEditor(camera, save, signal) {
     h("span.badge.warn", {}, "Not saved yet"),
   );
   const touch = () => setChanged(true);
-  let saved = camera;
   const board = new Board(shapes, touch, (shape) => {
     if (shape)
       edit(() => shapes.push({ ...shape, name: KINDS[shape.kind].named ? unusedName(shapes, shape.kind) : null }));
@@ -54,7 +55,21 @@ export function placesEditor(camera, save, signal) {
 
   function setChanged(changed) {
     unsaved.hidden = !changed;
-    drafts[changed ? "set" : "delete"](camera.name, shapes);
+    drafts[changed ? "set" : "delete"](camera.name, drawing);
+  }
+
+  /** Take in what was saved meanwhile, here or elsewhere, and keep what is not saved yet. */
+  function catchUp() {
+    shapes.splice(0, Infinity, ...merged(drawing.base, shapes, shapesOf(stored.now)));
+    drawing.base = shapesOf(stored.now);
+    refresh();
+  }
+
+  /** A shape that has enough points counts without being closed. */
+  function begin(kind) {
+    if (board.draft) board.end(true);
+    board.begin(kind);
+    refresh();
   }
 
   function edit(change) {
@@ -86,7 +101,7 @@ export function placesEditor(camera, save, signal) {
   function refresh() {
     const tool = ([kind, { label }]) => {
       const attributes = { "aria-pressed": String(board.draft?.kind === kind), "data-key": kind };
-      return button(`plain.tool.${kind}`, label, () => (board.begin(kind), refresh()), attributes);
+      return button(`plain.tool.${kind}`, label, () => begin(kind), attributes);
     };
     const finish = board.draft && board.draft.kind !== "lines" && button("primary", "Finish", () => board.end(true));
     refill(
@@ -102,24 +117,37 @@ export function placesEditor(camera, save, signal) {
 
   async function submit(event) {
     event.preventDefault();
+    if (board.draft) board.end(board.draft.points.length > 0);
+    if (board.draft) {
+      const unfinished = KINDS[board.draft.kind].label.toLowerCase();
+      return toast(`Nothing was saved: the ${unfinished} needs more points. Finish it, or cancel it.`, "failed");
+    }
     const twin = shapes.find((a) => a.name && shapes.some((b) => a !== b && a.kind === b.kind && a.name === b.name));
     if (twin) return toast(`Two ${twin.kind} are called ${twin.name}.`, "failed");
-    const places = structuredClone(placesOf(shapes));
-    await save(places);
-    saved = places;
-    setChanged(false);
+    const sent = JSON.stringify(placesOf(shapes));
+    await save(JSON.parse(sent));
+    setChanged(sent !== JSON.stringify(placesOf(shapes)));
   }
 
-  poll(2, signal, async () => {
+  async function takePicture() {
+    const { version } = stored.now;
     const next = h("img", { src: address("snapshot", { camera: camera.name, width: 1280, at: Date.now() }) });
     const arrived = await next.decode().then(
       () => true,
       () => false,
     );
+    if (version !== stored.now.version) return;
     if (arrived) board.picture.src = next.src;
     board.element.classList.toggle("blind", !arrived);
+  }
+
+  stored.addEventListener("change", () => {
+    board.picture.removeAttribute("src"); // It may show what is masked now.
+    catchUp();
+    takePicture();
   });
-  refresh();
+  poll(2, signal, takePicture);
+  catchUp();
   const actions = h("div.actions", {}, h("button.primary", {}, "Save drawing"), unsaved);
   return h("form.editor", { onsubmit: submit }, tools, board.element, hint, list, actions);
 }

@@ -26,6 +26,14 @@ export function placesOf(shapes) {
   return Object.fromEntries(places);
 }
 
+/** `theirs`, with what was added and removed between `base` and `mine`. A shape that both changed is there twice. */
+export function merged(base, mine, theirs) {
+  const text = ({ kind, name, points }) => JSON.stringify([kind, name, points]);
+  const within = (shapes) => (shape) => shapes.some((other) => text(other) === text(shape));
+  const kept = mine.filter((shape) => within(theirs)(shape) || !within(base)(shape));
+  return [...kept, ...theirs.filter((shape) => !within(base)(shape) && !within(mine)(shape))];
+}
+
 export const placed = ([x, y]) => ({ left: percent(x), top: percent(y) });
 
 export function outline({ kind, points }, closed) {

@@ -1,19 +1,21 @@
-import { get, send } from "../api.js";
+import { get, poll, send } from "../api.js";
 import { ask, toast } from "../dialogs.js";
 import { button, card, empty, h, put } from "../dom.js";
 import { cameraForm } from "./camera-form.js";
 import { forgetDraft, placesEditor } from "./editor.js";
+import { StoredCamera } from "./stored-camera.js";
 
 const addressOf = (name) => `#/setup/${encodeURIComponent(`camera:${name}`)}`;
 
-async function remove(name) {
+async function remove(stored) {
+  const { name, version } = stored.now;
   const body = h(
     "p",
     {},
     "It is taken out of the config, with its zones, lines and masks. Its events stay in the log.",
   );
   if (!(await ask({ title: `Remove ${name}?`, body, action: "Remove", danger: true }))) return;
-  await send("DELETE", `cameras/${encodeURIComponent(name)}`);
+  await stored.remove(version);
   forgetDraft(name);
   toast(`Removed ${name}.`);
   location.hash = location.hash === "#/setup" ? "#/setup/" : "#/setup";
@@ -29,14 +31,16 @@ function newCamera() {
 }
 
 function existingCamera(camera, signal) {
+  const stored = new StoredCamera(camera);
   const change = async (settings) => {
-    await send("PATCH", `cameras/${encodeURIComponent(camera.name)}`, settings);
+    await stored.change(settings);
     toast(`Saved ${camera.name}.`);
   };
-  const removal = button("plain.risky", "Remove camera…", () => remove(camera.name));
+  poll(2, signal, () => stored.refresh());
+  const removal = button("plain.risky", "Remove camera…", () => remove(stored));
   return [
-    card(camera.name, placesEditor(camera, change, signal)),
-    card("Connection", cameraForm(camera, change, removal)),
+    card(camera.name, placesEditor(stored, change, signal)),
+    card("Connection", cameraForm(stored, change, removal)),
   ];
 }
 
