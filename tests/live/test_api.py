@@ -245,6 +245,7 @@ def test_a_running_site_counts_refused_events_and_sends_them_again_when_asked(tm
         feed_tracks(site, 1)
         site.wait_for(lambda: site.metric("output_set_aside_total") == 1, "the refusal to be counted")
         site.wait_for(lambda: site.metric("output_up") == 0, "the webhook to stop")
+        assert "1 set aside" in passerby("status", site.path).stdout
         receiver.refused = {}
         assert "crm: 1 event to send again now" in passerby("resend", site.path).stderr
         site.wait_for(lambda: receiver.events() == site.events()[::-1], "the new event, and then the refused one")

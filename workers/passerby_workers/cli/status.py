@@ -83,6 +83,7 @@ def _summary(site: dict[str, Any]) -> list[str]:
         if role in ("mqtt", "webhook"):
             lines += [
                 f"{name}: {out['backlog']} events waiting, {out['error'] or 'delivering'}"
+                + (f"; {out['set_aside']} set aside for `passerby resend`" if out["set_aside"] else "")
                 for name, out in details.items()
             ]
         else:
