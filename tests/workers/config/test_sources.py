@@ -1,7 +1,10 @@
 import pytest
 
 from passerby_workers.config import edit
+from passerby_workers.config.load import load_config
 from passerby_workers.config.sources import site_for
+from passerby_workers.web.routes.cameras import CameraChange, change_camera
+from passerby_workers.web.site import Site
 
 MASK = ((0, 0), (0.5, 0), (0.5, 0.5))
 DOOR, HALL = "rtsp://u:MARKER@192.0.2.10/sub", "rtsp://u:MARKER@192.0.2.11/sub"
@@ -47,3 +50,10 @@ def test_a_source_that_was_renamed_keeps_its_login_and_one_that_was_removed_come
     path.write_text(path.read_text().replace("  sub:", "  door:"))
     cameras = run(DOOR, HALL)[1]
     assert {name: camera.address.reveal() for name, camera in cameras.items()} == {"door": DOOR, "sub": HALL}
+
+
+def test_a_password_can_be_saved_for_a_camera_whose_user_was_given_on_the_command_line(run):
+    path, cameras = run(DOOR)
+    site = Site(load_config(path).model_copy(update={"cameras": cameras}), path)
+    change_camera("sub", CameraChange(password="corrected"), site)
+    assert load_config(path).cameras["sub"].address.login == "u:corrected"

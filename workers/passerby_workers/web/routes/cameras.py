@@ -112,7 +112,10 @@ def change_camera(name: str, change: CameraChange, site: TheSite, version: Versi
     """
 
     def changed() -> Config:
-        settings = connections.without_redirection(site, _in_the_file(site, name, version), change.given())
+        camera = _in_the_file(site, name, version)
+        settings = connections.without_redirection(site, camera, change.given())
+        if settings.get("password") and not (settings.get("username") or camera.address.username):
+            settings["username"] = site.camera(name).address.username  # It may be from the command line.
         return edit.change_camera(site.config_path, name, settings)
 
     _apply(site, changed)
