@@ -1,4 +1,4 @@
-"""The usual stack: YOLOX-nano on whole frames, and a tracker from the `trackers` package.
+"""The usual stack: YOLOX-nano or person-detection-0200 on whole frames, and a tracker from the `trackers` package.
 
 It runs in an environment of its own (`pip install trackers openvino av`), as `trackers` brings a second OpenCV, and so
 imports nothing of ours. It writes MOTChallenge rows, and prints the processor seconds that the frames took.
@@ -26,9 +26,25 @@ TRACKERS = {
     "bytetrack": (trackers.ByteTrackTracker, {"track_activation_threshold": 0.6}),
     "ocsort": (trackers.OCSORTTracker, {}),
 }
+ONE_THREAD = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
 
 
-class PeopleFinder:
+class SsdFinder:
+    """The picture is squeezed to the network's own size."""
+
+    def __init__(self, model: Path, width: int, height: int) -> None:
+        self.infer, self.corners = openvino.compile_model(model, "CPU", ONE_THREAD), np.tile([width, height], 2)
+        self.size = tuple(self.infer.input().shape)[:1:-1]
+
+    def __call__(self, frame: av.VideoFrame) -> supervision.Detections:
+        small = cv2.resize(frame.to_ndarray(format="bgr24"), self.size)
+        picture, _, confidence, *box = self.infer(np.float32(np.moveaxis(small, 2, 0)[None]))[0].reshape(-1, 7).T
+        kept = (picture == 0) & (confidence > LEAST_SCORE)
+        corners = np.transpose(box)[kept] * self.corners
+        return supervision.Detections(corners, confidence=confidence[kept], class_id=np.zeros(len(corners), int))
+
+
+class YoloxFinder:
     """The network is reshaped to the picture, so that the peer spends nothing on padding."""
 
     def __init__(self, model: Path, width: int, height: int) -> None:
@@ -38,7 +54,7 @@ class PeopleFinder:
         self.padding = 0, down - self.shrunk[1], 0, across - self.shrunk[0]
         graph = openvino.Core().read_model(model)
         graph.reshape([1, 3, down, across])
-        self.infer = openvino.compile_model(graph, "CPU", {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False})
+        self.infer = openvino.compile_model(graph, "CPU", ONE_THREAD)
         grids = [np.indices((down // step, across // step))[::-1].reshape(2, -1).T for step in (8, 16, 32)]
         self.anchors = np.concatenate(grids)
         self.steps = np.repeat([8, 16, 32], [len(grid) for grid in grids])[:, None] / self.zoom
@@ -64,7 +80,7 @@ def run(video: Path, model: Path, name: str, per_second: float) -> tuple[list[st
         every = max(round(fps / per_second), 1) if per_second else 1
         kind, options = TRACKERS[name]
         tracker = kind(frame_rate=fps / every, lost_track_buffer=60, high_conf_det_threshold=0.5, **options)
-        find = PeopleFinder(model, stream.width, stream.height)
+        find = (SsdFinder if model.suffix == ".xml" else YoloxFinder)(model, stream.width, stream.height)
         rows: list[str] = []
         people: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         began = time.process_time()

@@ -1,4 +1,4 @@
-"""Accuracy against processor time, beside the peer: `python -m benchmarks.tracking DATA_DIR --peer PYTHON`.
+"""Accuracy against processor time, beside the peers: `python -m benchmarks.tracking DATA_DIR --peer PYTHON`.
 
 Ours is the whole of `analyze`, from decoding through re-identification to the result files. Start-up is left out on
 both sides.
@@ -16,14 +16,15 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.altered import ALTERATIONS, alter, video_of
+from benchmarks.altered import ALTERATIONS, alter_video
+from benchmarks.views import VIDEOS, View, view
 from passerby.tracking.presets import PRESETS
-from passerby_workers.adapters.datasets import score_scene
+from passerby_workers.adapters.datasets import read_rows
 from passerby_workers.adapters.models import model_path
 from passerby_workers.analysis import Analysis, recorded_site
 from passerby_workers.config.model import Config
 
-SCENES = ("caviar-corridor", "mot16-09", "pets09-s2l1", "tud-campus")
+IDF1, HOTA, SECONDS = range(3)
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Ours:
     settings: dict[str, Any] = field(default_factory=dict)
     looks: float = 1
 
-    def run(self, videos: list[Path], out: Path, _: Path) -> list[float]:
+    def run(self, videos: list[Path], out: Path, _: Path | None = None) -> list[float]:
         return [self._analyze(video, out / str(at)) for at, video in enumerate(videos)]
 
     def _analyze(self, video: Path, out: Path) -> float:
@@ -48,87 +49,64 @@ class Ours:
 
 @dataclass(frozen=True)
 class Peer:
-    tracker: str
+    detector: str
+    tracker: str = "botsort"
     per_second: float = 0
 
-    def run(self, videos: list[Path], out: Path, python: Path) -> list[float]:
+    def run(self, videos: list[Path], out: Path, python: Path | None) -> list[float]:
         # -P keeps our benchmarks' names from hiding the peer's packages.
-        command = [python, "-P", Path(__file__).with_name("peer.py"), *videos, "--model", model_path("yolox-nano")]
+        command = [python, "-P", Path(__file__).with_name("peer.py"), *videos, "--model", model_path(self.detector)]
         command += ["--out", out, "--tracker", self.tracker, "--per-second", str(self.per_second)]
         return list(map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()))
 
 
-BASELINE = "botsort"
+BASELINE, OTHER_PEER = "peer: 0200, 10/s", "peer: YOLOX"
 RUNS: dict[str, Ours | Peer] = {
-    **{
-        tracker + (f" {rate}/s" if rate else ""): Peer(tracker, rate)
-        for tracker in (BASELINE, "bytetrack", "ocsort")
-        for rate in (0, 5, 2)
-    },
+    BASELINE: Peer("person-detection-0200", per_second=10),
+    OTHER_PEER: Peer("yolox-nano"),
     **{name: Ours({"tracking": {"preset": name}}) for name in PRESETS},
-    "no search": Ours({"tracking": {"descriptor": "none"}}),
-    "no search, more looks": Ours({"tracking": {"descriptor": "none"}}, looks=1.4),
+    "yolox-nano": Ours({"detector": {"model": "yolox-nano"}}),
+    "no search": Ours({"tracking": {"descriptor": "none"}}, looks=1.5),
     "covariance": Ours({"tracking": {"descriptor": "covariance"}}),
     "stddev update": Ours({"tracking": {"update": "stddev"}}),
-    "remember 3 s": Ours({"matching": {"remember": 3}}),
 }
 
 Results = dict[str, np.ndarray]
-"""For each run, rows of HOTA, IDF1 and processor seconds, one for each scene."""
+"""For each run, rows of IDF1, HOTA and processor seconds, one for each view."""
 
 
-def compare(scenes: list[Path], names: list[str], python: Path, repeats: int) -> Results:
-    results = {name: np.full((len(scenes), 3), np.inf) for name in names}
-    videos = [video_of(scene) for scene in scenes]
-    for name in names * repeats:
+def compare(views: list[View], names: list[str], python: Path | None = None) -> Results:
+    results = {}
+    for name in names:
         with tempfile.TemporaryDirectory() as out:
-            for at, spent_s in enumerate(RUNS[name].run(videos, Path(out), python)):
-                score = score_scene(videos[at].with_suffix(".txt"), Path(out, str(at)))
-                results[name][at] = score["hota"], score["idf1"], min(spent_s, results[name][at, 2])
+            spent_s = RUNS[name].run([each.video for each in views], Path(out), python)
+            rows = [read_rows(Path(out, str(at), f"{each.video.stem}.txt")) for at, each in enumerate(views)]
+        results[name] = np.column_stack([list(map(View.score, views, rows)), spent_s])
         print(name, results[name].round(2).tolist(), file=sys.stderr, flush=True)
     return results
 
 
-def show(results: Results, scenes: list[Path]) -> None:
-    print("| Run | HOTA | IDF1 | CPU s | Of the peer's |", " | ".join(scene.name for scene in scenes), "|")
-    print("|---" * (5 + len(scenes)) + "|")
+def show(results: Results, views: list[View]) -> None:
+    print("| Run | IDF1 | HOTA | CPU s | Of the peer's |", " | ".join(each.name for each in views), "|")
+    print("|---" * (5 + len(views)) + "|")
     for name, rows in results.items():
-        spent_s = rows[:, 2].sum()
-        share = f"{spent_s / results[BASELINE][:, 2].sum():.2f}" if BASELINE in results else ""
-        each = " | ".join(f"{hota:.1f} / {idf1:.1f} / {seconds:.2f}" for hota, idf1, seconds in rows)
-        print(f"| {name} | {rows[:, 0].mean():.1f} | {rows[:, 1].mean():.1f} | {spent_s:.2f} | {share} | {each} |")
+        spent_s = rows[:, SECONDS].sum()
+        share = f"{spent_s / results[BASELINE][:, SECONDS].sum():.2f}" if BASELINE in results else ""
+        means = f"{rows[:, IDF1].mean():.1f} | {rows[:, HOTA].mean():.1f} | {spent_s:.1f} | {share}"
+        print(f"| {name} | {means} |", " | ".join(f"{idf1:.1f}" for idf1 in rows[:, IDF1]), "|")
 
 
-def judge(results: Results) -> None:
-    peer = results[BASELINE]
-    for name, share, hota, idf1 in (("balanced", 1 / 3, 0, 5), ("accurate", 1, 6, -np.inf)):
-        if (ours := results.get(name)) is not None:
-            gain, cost = (ours - peer)[:, :2], ours[:, 2].sum() / peer[:, 2].sum()
-            met = cost <= share and (gain.mean(axis=0) >= (hota, idf1)).all() and gain[:, 0].min() >= -3
-            figures = f"HOTA {gain[:, 0].mean():+.1f} (worst {gain[:, 0].min():+.1f}), IDF1 {gain[:, 1].mean():+.1f}"
-            print(f"{name}: {cost:.3f} of the peer's time, {figures}: {'met' if met else 'MISSED'}")
-
-
-def plot(results: Results, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    axes = Figure(figsize=(7.5, 4.5), layout="constrained").subplots()
-    points = {name: (rows[:, 2].sum(), rows[:, 0].mean()) for name, rows in results.items()}
-    lines = {"Passerby": [name for name in PRESETS if name in points]}
-    for name in points:
-        if isinstance(run := RUNS[name], Peer):
-            lines.setdefault(f"{run.tracker}: 2/s, 5/s, every frame", []).insert(0, name)
-    for label, names in lines.items():
-        axes.plot(*np.array([points[name] for name in names]).T, "o-", label=label)
-    for name in lines["Passerby"]:
-        axes.annotate(name, points[name], xytext=(0, 7), textcoords="offset points", ha="center")
-    for name, marker in (("no search", "x"), ("no search, more looks", "+"), ("covariance", "*")):
-        if name in points:
-            axes.plot(*points[name], marker, color="black", label=f"balanced: {name}")
-    axes.set(xlabel="processor seconds for all scenes", ylabel="mean HOTA", xlim=0)
-    axes.margins(y=0.1)
-    axes.legend(loc="lower right")
-    axes.figure.savefig(path)
+def judge(results: Results, views: list[View], slack: float) -> None:
+    """The targets for the default preset. Altered copies may fall short of those for accuracy by `slack`."""
+    ours, best = results["balanced"], np.maximum(results[BASELINE], results[OTHER_PEER])
+    leads, cost = (ours - best)[:, IDF1], ours[:, SECONDS].sum() / results[BASELINE][:, SECONDS].sum()
+    for label, figure, met in (
+        ("mean IDF1", ours[:, IDF1].mean(), ours[:, IDF1].mean() >= 71 - slack),
+        ("mean HOTA", ours[:, HOTA].mean(), ours[:, HOTA].mean() >= 49 - slack),
+        (f"least lead on the better peer, on {views[leads.argmin()].name}", leads.min(), leads.min() >= -5 - slack),
+        ("share of the peer's time", cost, cost <= 0.5),
+    ):
+        print(f"{label}: {figure:.2f}, {'met' if met else 'MISSED'}")
 
 
 def main() -> None:
@@ -136,24 +114,21 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--peer", type=Path, metavar="PYTHON", help="an interpreter with trackers, openvino and av")
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
-    parser.add_argument("--scenes", nargs="+", default=SCENES)
-    parser.add_argument("--altered", nargs="+", choices=ALTERATIONS, help="run on such copies of the scenes instead")
-    parser.add_argument("--repeats", type=int, default=1, help="keep the least time of this many")
-    parser.add_argument("--plot", type=Path)
+    parser.add_argument("--views", nargs="+", choices=VIDEOS, default=list(VIDEOS))
+    parser.add_argument("--altered", nargs="+", choices=ALTERATIONS, help="run on such copies of the views instead")
     asked = parser.parse_args()
     names = [name for name in asked.runs if asked.peer or isinstance(RUNS[name], Ours)]
     for alteration in asked.altered or [None]:
         with tempfile.TemporaryDirectory() as folder:
-            scenes = [asked.data / "scenes" / name for name in asked.scenes]
+            views, chance = [view(asked.data, name) for name in asked.views], np.random.default_rng(0)
             if alteration:
                 print(f"\n{alteration}")
-                scenes = [alter(scene, alteration, Path(folder)) for scene in scenes]
-            results = compare(scenes, names, asked.peer, asked.repeats)
-        show(results, scenes)
-        if BASELINE in results:
-            judge(results)
-    if asked.plot:
-        plot(results, asked.plot)
+                copies = (alter_video(each.video, Path(folder, each.name), alteration, chance) for each in views)
+                views = [each._replace(video=copy) for each, copy in zip(views, copies, strict=True)]
+            results = compare(views, names, asked.peer)
+        show(results, views)
+        if {"balanced", BASELINE, OTHER_PEER} <= results.keys():
+            judge(results, views, 3 if alteration else 0)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,11 @@ import cv2
 import numba
 import numpy as np
 
-from benchmarks.altered import video_of
+from benchmarks.altered import videos_of
 from passerby.messages import Frame
 from passerby.pictures import from_bgr, to_bgr
-from passerby.tracking import background, search, tracker
+from passerby.tracking import background, search
+from passerby.tracking.track import Track
 from passerby_workers.adapters.video import read_video
 from passerby_workers.config.model import Config
 from passerby_workers.stages.track import TrackStages
@@ -34,15 +35,15 @@ def spend(stages: TrackStages, frames: list[Frame], cameras: int = 1) -> tuple[f
 
 def search_cost(stages: TrackStages, frames: list[Frame]) -> float:
     """Microseconds for each search of one target, with its Kalman step, amid the rest of the stage's work."""
-    spent, pursue = [], tracker.pursue
+    spent, follow = [], Track.follow
 
     def timed(*arguments: object) -> bool:
         began = time.thread_time()
-        if searched := pursue(*arguments):
+        if searched := follow(*arguments):
             spent.append(time.thread_time() - began)
         return searched
 
-    with patch.object(tracker, "pursue", timed):
+    with patch.object(Track, "follow", timed):
         spend(stages, frames)
     return 1e6 * float(np.mean(spent))
 
@@ -68,7 +69,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     scenes, stages = parser.parse_args().data / "scenes", TrackStages(Config(cameras={}))
-    clips = {name: list(islice(read_video(video_of(scenes / name), name), 300)) for name in ("pets09-s2l1", "mot16-09")}
+    clips = {
+        name: list(islice(read_video(videos_of(scenes / name)[0], name), 300)) for name in ("pets09-s2l1", "mot16-09")
+    }
     for name, frames in clips.items():
         print(f"search on {name}: {search_cost(stages, frames):.0f} us per target and frame")
     search.cost_map(*(np.ones(shape, np.float32) for shape in ((2, 2, search.DEPTH),) * 2), np.ones((2, 2), np.float32))

@@ -3,7 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from passerby.messages import Box
+
 Boxes = NDArray[np.float64]
+
+
+def clipped(box: Box, size: tuple[float, float]) -> Box:
+    """The part that lies in a picture of this width and height."""
+    (left, top, right, bottom), (width, height) = box, size
+    return min(max(left, 0), width), min(max(top, 0), height), min(max(right, 0), width), min(max(bottom, 0), height)
 
 
 def areas(boxes: Boxes) -> NDArray[np.float64]:

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
+Size = tuple[int, int]
+"""Width and height."""
 
 
-def size_of(yuv: Pixels) -> tuple[int, int]:
-    """Width and height."""
+def size_of(yuv: Pixels) -> Size:
     return yuv.shape[1], yuv.shape[0] * 2 // 3
 
 

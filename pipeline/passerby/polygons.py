@@ -23,8 +23,12 @@ def straddles(segment: Segment, line: Segment) -> bool:
     return side(line, segment[0]) * side(line, segment[1]) < 0
 
 
+def meet(a: Segment, b: Segment) -> bool:
+    return straddles(a, b) and straddles(b, a)
+
+
 def crosses_itself(polygon: Sequence[Point]) -> bool:
-    return any(straddles(a, b) and straddles(b, a) for a, b in combinations(edges(polygon), 2))
+    return any(meet(a, b) for a, b in combinations(edges(polygon), 2))
 
 
 def area(polygon: Sequence[Point]) -> float:

@@ -21,6 +21,8 @@ from passerby.settings.places import Places
 
 # How far a foot point may wander without its owner going anywhere, as fractions of the box's width and height.
 SWAY = 0.35, 0.08
+HEADING_S, HIDDEN_S = 0.3, 1.0
+"""Someone who comes out from behind another is watched for the first time, and traced back for the second."""
 BLACK = 16, 128, 128
 DIRECTIONS = {1: "in", -1: "out"}
 
@@ -67,21 +69,30 @@ class _Approach:
 @dataclass(slots=True)
 class _Walker:
     foot: Point
-    approaches: dict[str, _Approach]
+    approaches: dict[str, _Approach] = field(default_factory=dict)
     zones: list[str] = field(default_factory=list)
+    emerged: tuple[float, Box] | None = None
+    """When and where it came out from behind someone, until its way there has been traced back."""
 
 
 class PlaceWatcher:
     """Turns one camera's sightings into passages."""
 
     def __init__(self, places: Places) -> None:
-        self._places = places
+        self.places = places
+        """May be replaced at any time. Whoever is on their way over a line that stays is still counted."""
         self._walkers: dict[str, _Walker] = {}
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self.places.zones or self.places.lines or self._walkers)
+
+    def begin(self, time: float, track: str, box: Box, emerged: bool) -> None:
+        """Note where a track was first seen, and whether it `emerged` from behind someone."""
+        self._walkers[track] = _Walker(foot_point(box), emerged=(time, box) if emerged else None)
 
     def update(self, camera: str, time: float, targets: Iterable[Sighting]) -> list[Passage]:
         """A coasting box is a guess, so an occluded target stays where it was until it is seen again."""
-        if not (self._places.zones or self._places.lines):
-            return []
         return [passage for target in targets if not target.occluded for passage in self._move(camera, time, target)]
 
     def end(self, ended: TrackEnded) -> list[Passage]:
@@ -102,25 +113,50 @@ class PlaceWatcher:
         left, top, right, bottom = box = target.box
         foot = foot_point(box)
         sway = max(SWAY[0] * (right - left), 1e-6), max(SWAY[1] * (bottom - top), 1e-6)
-        walker = self._walkers.get(target.track)
-        if walker is None:
-            approaches = {name: _Approach(line, _sign(line, foot)) for name, line in self._places.lines.items()}
-            walker = self._walkers[target.track] = _Walker(foot, approaches)
+        walker = self._walkers.setdefault(target.track, _Walker(foot))
+        step, walker.foot = (walker.foot, foot), foot
 
-        for name, approach in walker.approaches.items():
-            if direction := approach.step(walker.foot, foot, sway):
+        if walker.emerged and (age_s := time - walker.emerged[0]) >= HEADING_S:
+            unseen, walker.emerged = _way_back(walker.emerged[1], box, HIDDEN_S / age_s), None
+            for name, line in self.places.lines.items():
+                if polygons.meet(line, unseen):
+                    yield Passage(
+                        camera, time, target.track, box, "line.crossed", name, DIRECTIONS[_sign(line, unseen[1])]
+                    )
+
+        before, walker.approaches = walker.approaches, {}
+        for name, line in self.places.lines.items():
+            known = name in before and before[name].line == line
+            approach = walker.approaches[name] = before[name] if known else _Approach(line, _sign(line, step[0]))
+            if direction := approach.step(*step, sway):
                 yield Passage(camera, time, target.track, box, "line.crossed", name, direction)
-        walker.foot = foot
 
-        for name, zone in self._places.zones.items():
-            if polygons.contains(zone, foot):
-                if name not in walker.zones:
-                    walker.zones.append(name)
-                    yield Passage(camera, time, target.track, box, "zone.entered", name)
-            # Entering takes no margin, or a narrow zone could never be entered. Leaving takes the whole swing.
-            elif name in walker.zones and all(polygons.distance(edge, foot, sway) > 2 for edge in polygons.edges(zone)):
-                walker.zones.remove(name)
-                yield Passage(camera, time, target.track, box, "zone.left", name)
+        for name, zone in self.places.zones.items():
+            # One step can pass right through a narrow zone.
+            if name not in walker.zones and (polygons.contains(zone, foot) or _cuts(step, zone)):
+                walker.zones.append(name)
+                yield Passage(camera, time, target.track, box, "zone.entered", name)
+        for name in [name for name in walker.zones if _is_clear(foot, self.places.zones.get(name), sway)]:
+            walker.zones.remove(name)
+            yield Passage(camera, time, target.track, box, "zone.left", name)
+
+
+def _way_back(first: Box, now: Box, length: float) -> Segment:
+    """The step that led to `first`, if it was like the one from there to `now` and `length` times as long."""
+    left, top, right, bottom = (at + length * (at - later) for at, later in zip(first, now, strict=True))
+    return foot_point((left, top, right, bottom)), foot_point(first)
+
+
+def _cuts(step: Segment, zone: Sequence[Point]) -> bool:
+    return any(polygons.meet(edge, step) for edge in polygons.edges(zone))
+
+
+def _is_clear(foot: Point, zone: Sequence[Point] | None, sway: Point) -> bool:
+    """Entering takes no margin, or a narrow zone could never be entered. Leaving takes the whole swing."""
+    if zone is None:
+        return True
+    edges = polygons.edges(zone)
+    return not polygons.contains(zone, foot) and all(polygons.distance(edge, foot, sway) > 2 for edge in edges)
 
 
 class Mask:

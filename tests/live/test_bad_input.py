@@ -111,7 +111,7 @@ def test_a_damaged_store_is_refused_and_left_as_it_is(tmp_path):
         ("camras: {}", "camras"),
         ("cameras: {door: {url: gone.mp4}}", "gone.mp4"),
         ("cameras: {door: {url: 'demo://hall', username: a, password: '${NOT_SET_ANYWHERE}'}}", "NOT_SET_ANYWHERE"),
-        ("cameras: {door: {url: 'demo://hall'}}", "yolox_nano.onnx"),
+        ("cameras: {door: {url: 'demo://hall'}}", "person-detection-0200.xml"),
         (NO_MODELS + "metrics: {listen: '127.0.0.1:PORT'}", "metrics.listen"),
         (NO_MODELS + "events: {replay: 'tcp://127.0.0.1:PORT'}", "events.replay"),
     ],

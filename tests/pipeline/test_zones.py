@@ -77,7 +77,48 @@ def test_crossings_of_a_wall_to_wall_line_alternate_and_add_up_to_the_displaceme
 def test_every_entry_into_a_zone_is_followed_by_one_exit(feet):
     passages = walk(TILL, feet)
     assert [passage.kind for passage in passages] == ["zone.entered", "zone.left"] * (len(passages) // 2)
-    assert bool(passages) == any(polygons.contains(TILL.zones["till"], foot) for foot in feet)
+    assert passages or not any(polygons.contains(TILL.zones["till"], foot) for foot in feet)
+
+
+@given(st.lists(st.tuples(st.floats(0.01, 0.39), inside_picture), min_size=1, max_size=40))
+def test_a_walk_beside_a_zone_never_enters_it(feet):
+    assert walk(TILL, feet) == []
+
+
+def test_one_step_right_through_a_narrow_zone_is_a_stay():
+    strip = Places(zones={"strip": [(0.5, 0.2), (0.51, 0.2), (0.51, 0.9), (0.5, 0.9)]})
+    assert [passage.kind for passage in walk(strip, [(0.45, 0.6), (0.65, 0.6)])] == ["zone.entered", "zone.left"]
+    assert walk(strip, [(0.45, 0.95), (0.65, 0.95)]) == []
+
+
+def test_a_crossing_counts_though_the_places_are_replaced_in_mid_step():
+    watcher = PlaceWatcher(GATE)
+    watcher.update("door", 0, [Sighting("a", box_on(0.5, 0.45), 1, False)])
+    watcher.update("door", 1, [Sighting("a", box_on(0.5, 0.505), 1, False)])
+    watcher.places = Places(lines=GATE.lines | {"other": ((0, 0), (1, 0.1))})
+    [passage] = watcher.update("door", 2, [Sighting("a", box_on(0.5, 0.6), 1, False)])
+    assert (passage.place, passage.direction) == ("gate", "in")
+
+
+def test_a_stay_goes_on_when_the_places_are_replaced_and_ends_when_its_zone_goes():
+    watcher, standing = PlaceWatcher(TILL), [Sighting("a", box_on(0.6, 0.6), 1, False)]
+    watcher.update("door", 0, standing)
+    watcher.places = Places(zones=TILL.zones, lines=GATE.lines)
+    assert watcher.update("door", 1, standing) == []
+    watcher.places = Places()
+    assert [passage.kind for passage in watcher.update("door", 2, standing)] == ["zone.left"]
+
+
+@pytest.mark.parametrize(
+    ("first", "step", "emerged", "expected"),
+    [(0.55, 0.02, True, ["in"]), (0.55, 0.02, False, []), (0.55, 0, True, []), (0.8, 0.02, True, [])],
+    ids=["from behind someone", "from a door", "standing", "far beyond"],
+)
+def test_someone_who_is_first_seen_just_past_a_line_is_traced_back_over_it(first, step, emerged, expected):
+    watcher = PlaceWatcher(GATE)
+    watcher.begin(0, "a", box_on(0.5, first), emerged)
+    targets = {at / 10: [Sighting("a", box_on(0.5, first + at * step), 1, False)] for at in range(1, 9)}
+    assert [each.direction for time, seen in targets.items() for each in watcher.update("door", time, seen)] == expected
 
 
 def test_swaying_on_a_zones_edge_is_one_stay():

@@ -33,16 +33,19 @@ def corners_of(rows: Rows) -> NDArray[np.float64]:
     return np.hstack([rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6]])
 
 
-def score_tracks(truth: Mapping[str, Rows], reported: Mapping[str, Rows]) -> dict[str, Any]:
+def score_tracks(
+    truth: Mapping[str, Rows], reported: Mapping[str, Rows], overlap: float = MATCHING_OVERLAP
+) -> dict[str, Any]:
     """`hota`, `idf1` (per cent), `people` and `ids` of the whole scene, and the same under `cameras` for each camera.
 
-    Both arguments map a camera's name to its rows. An id means the same person on every camera.
+    Both arguments map a camera's name to its rows. An id means the same person on every camera. Two boxes match
+    from this `overlap`.
     """
-    moments = {camera: _moments(camera, rows, reported[camera]) for camera, rows in truth.items()}
-    cameras = {camera: _figures(own) for camera, own in moments.items()}
+    moments = {camera: _moments(camera, rows, reported[camera], overlap) for camera, rows in truth.items()}
+    cameras = {camera: _figures(own, overlap) for camera, own in moments.items()}
     if len(cameras) == 1:
         return next(iter(cameras.values())) | {"cameras": cameras}
-    return _figures([moment for own in moments.values() for moment in own]) | {"cameras": cameras}
+    return _figures([moment for own in moments.values() for moment in own], overlap) | {"cameras": cameras}
 
 
 def _by_frame(rows: Rows, frames: NDArray[np.float64]) -> list[Rows]:
@@ -50,7 +53,7 @@ def _by_frame(rows: Rows, frames: NDArray[np.float64]) -> list[Rows]:
     return np.split(rows, np.searchsorted(rows[:, 0], frames[1:]))
 
 
-def _moments(camera: str, truth: Rows, reported: Rows) -> list[_Moment]:
+def _moments(camera: str, truth: Rows, reported: Rows, overlap: float) -> list[_Moment]:
     frames = np.union1d(truth[:, 0], reported[:, 0])
     moments = []
     for frame, people, boxes in zip(frames, _by_frame(truth, frames), _by_frame(reported, frames), strict=False):
@@ -61,7 +64,7 @@ def _moments(camera: str, truth: Rows, reported: Rows) -> list[_Moment]:
         judged = np.ones(len(boxes), bool)
         if not cared_for.all():
             # A box that lies on a "don't care" person is neither right nor wrong.
-            close = shared * (shared >= MATCHING_OVERLAP)
+            close = shared * (shared >= overlap)
             person, box = linear_sum_assignment(close, maximize=True)
             judged[box[(close[person, box] > 0) & ~cared_for[person]]] = False
         moments.append(_Moment(people[cared_for, 1], boxes[judged, 1], shared[np.ix_(cared_for, judged)]))
@@ -74,7 +77,7 @@ def _renumbered(ids: list[NDArray[np.float64]]) -> tuple[list[NDArray[np.intp]],
     return [np.searchsorted(known, own) for own in ids], len(known)
 
 
-def _figures(moments: list[_Moment]) -> dict[str, Any]:
+def _figures(moments: list[_Moment], overlap: float) -> dict[str, Any]:
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # It prints the data sets that it cannot load.
             from trackeval.metrics import HOTA, Identity
@@ -86,5 +89,5 @@ def _figures(moments: list[_Moment]) -> dict[str, Any]:
     sequence.update(tracker_ids=ids, num_tracker_ids=id_count, num_tracker_dets=sum(map(len, ids)))
     sequence.update(similarity_scores=[moment.overlaps for moment in moments], num_timesteps=len(moments))
     hota = HOTA().eval_sequence(sequence)["HOTA"].mean()
-    idf1 = Identity({"THRESHOLD": MATCHING_OVERLAP, "PRINT_CONFIG": False}).eval_sequence(sequence)["IDF1"]
+    idf1 = Identity({"THRESHOLD": overlap, "PRINT_CONFIG": False}).eval_sequence(sequence)["IDF1"]
     return {"hota": 100 * float(hota), "idf1": 100 * float(idf1), "people": people_count, "ids": id_count}

@@ -54,7 +54,7 @@ class Follower:
             match = match._replace(box=expected)
         else:
             if self._motion:
-                self._motion.correct_centre(time, match.box)
+                self._motion.follow(time, match.box)
             if self._method.update != "none":
                 self._model.learn(yuv, match.box)
         self.box = match.box

@@ -11,13 +11,21 @@ Device = Literal["cpu", "gpu", "npu", "cuda"]
 Layout = Literal["yolox", "yolov8", "ssd"]
 ModelUpdate = Literal["mean", "stddev", "none"]
 PresetName = Literal["economy", "balanced", "accurate"]
+DetectorName = Literal["person-detection-0200", "yolox-nano", "motion"]
 
 
 class DetectorSettings(Section):
-    model: Literal["yolox-nano", "motion"] | Path = Field("yolox-nano", union_mode="left_to_right")
+    model: Literal["auto", DetectorName] | Path = Field("auto", union_mode="left_to_right")
     """A built-in detector, or your own ONNX or OpenVINO IR file."""
     classes: tuple[NonNegativeInt | str, ...] = Field(("person",), min_length=1)
     """What to track: COCO names, or your own network's class numbers."""
+
+    def model_on(self, device: Device) -> DetectorName | Path:
+        """The better network knows only people, and is too small for the whole pictures that an accelerator takes."""
+        if self.model != "auto":
+            return self.model
+        people_only = {str(name).strip().lower() for name in self.classes} <= {"person", "0"}
+        return "person-detection-0200" if people_only and device == "cpu" else "yolox-nano"
 
 
 class TrackingSettings(Section):

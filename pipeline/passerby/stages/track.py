@@ -4,12 +4,14 @@ import math
 from collections import Counter
 from functools import partial
 
+from passerby.boxes import clipped
 from passerby.messages import (
     Box,
     CameraOffline,
     EndReason,
     Frame,
     Message,
+    Passage,
     Presence,
     Sighting,
     Sightings,
@@ -30,7 +32,7 @@ PRESENCE_S = 0.5
 class TrackStage:
     def __init__(self, camera: str, tracker: Tracker, places: Places) -> None:
         self.camera, self._tracker = camera, tracker
-        self._shots = ShotChooser()
+        self._shots, self._watcher = ShotChooser(), PlaceWatcher(places)
         self._size = (1, 1)
         self._time = self._presence_at = -math.inf
         self.set_places(places)
@@ -50,7 +52,7 @@ class TrackStage:
         return self._tracker.next_time
 
     def set_places(self, places: Places) -> None:
-        self._places = PlaceWatcher(places)
+        self._watcher.places = places
         self._tracker.ignored = partial(ignored, places) if places.ignore else None
 
     def handle(self, message: Message) -> list[Message]:
@@ -71,10 +73,10 @@ class TrackStage:
         self.counts["frames"] += 1
         started, ended, detected, doubtful = self._tracker.update(frame.yuv, time)
         messages = [message for track, reason in ended for message in self._end(track, reason)]
-        messages += [TrackStarted(camera, time, track.name, self._fractions(track.box)) for track in started]
+        messages += [TrackStarted(camera, time, track.name, self._visible(track.box)) for track in started]
         tracks = [track for track in self._tracker.tracks if track.name]
         targets = tuple(
-            Sighting(track.name, self._fractions(track.box), track.score, track.occluded or not track.shown)
+            Sighting(track.name, self._visible(track.box), track.score, track.occluded or not track.shown)
             for track in tracks
         )
         if self._presence_at == -math.inf or (targets and time - self._presence_at >= PRESENCE_S):
@@ -85,14 +87,25 @@ class TrackStage:
             messages += self._shots.choose(
                 frame, shown, {track.name for track in detected}, {track.name for track in doubtful}
             )
-        messages += self._places.update(camera, time, shown)
+        if self._watcher.is_needed:
+            messages += self._passages(time, started, [track for track in tracks if track.shown])
         messages.append(Sightings(camera, time, frame.number, shown))
         return messages
 
     def _end(self, track: Track, reason: EndReason) -> list[Message]:
         self._shots.forget(track.name)
-        ended = TrackEnded(self.camera, track.seen_at, track.name, self._fractions(track.seen_box), reason)
-        return [*self._places.end(ended), ended]
+        ended = TrackEnded(self.camera, track.seen_at, track.name, self._visible(track.seen_box), reason)
+        return [*self._watcher.end(ended), ended]
+
+    def _passages(self, time: float, started: list[Track], shown: list[Track]) -> list[Passage]:
+        for track in started:
+            began, box, emerged = track.origin
+            self._watcher.begin(began, track.name, self._fractions(box), emerged)
+        standing = [Sighting(each.name, self._fractions(each.standing), each.score, each.occluded) for each in shown]
+        return self._watcher.update(self.camera, time, standing)
+
+    def _visible(self, box: Box) -> Box:
+        return self._fractions(clipped(box, self._size))
 
     def _fractions(self, box: Box) -> Box:
         width, height = self._size

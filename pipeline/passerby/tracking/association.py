@@ -1,64 +1,64 @@
-"""Which detection belongs to which track."""
+"""Which detection belongs to which track, and which are people without one."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
-from passerby.boxes import overlaps
-from passerby.tracking.appearance import STRIPES
-from passerby.tracking.detection import Detections
+from passerby.boxes import Boxes, overlaps
+from passerby.pictures import Size
+from passerby.tracking.detection import Detection, boxes_of
 from passerby.tracking.memory import Glance, unlikeness
-from passerby.tracking.motion import measure
 from passerby.tracking.track import Track
 
-BOX_ERROR = np.array([0.07, 0.05, 0.25, 0.12])
-"""How far a detection strays from the truth: centre in sizes, then the logarithms of width and height."""
-SIZE_DRIFT = (0.01, 0.004)
-"""The variance of those logarithms that each second without a detection adds."""
-TAIL = 4.0
-"""Degrees of freedom of the Student's t that the errors follow."""
-LOOKS, MEMORY, OVERLAP, WEAK, UNNAMED = 9.0, 45.0, 2.5, 3.0, 1.5
-"""Weights of recent and of lasting appearance, of overlap, of a low score, and of a track that may not be real."""
-GATE = 11.8
+PLACE_ERROR, WIDTH_ERROR, HEIGHT_ERROR = 0.12, 0.5, 0.3
+"""Where a detection starts to be an outlier: its head's distance in sizes, and the log ratios of width and height."""
+OVERLAP, MISFIT, MEMORY, WEAK = 5.0, 1.7, 26.0, 1.0
+"""The weights in a pair's cost."""
+GATE = 6.8
+CLEAR_MARGIN = 1.5
+START, APART = 0.45, 0.35
+"""A detection starts a track from this score, unless it overlaps one that has a track by this much."""
 
 
 def associate(
-    tracks: Sequence[Track],
-    time: float,
-    found: Detections,
-    stripes: Sequence[NDArray[np.float32]],
-    glances: Mapping[int, Glance],
-    relit_at: float,
-) -> list[tuple[Track, int, float]]:
-    """Tracks with their detections' indices, and the margin by which each beat its nearest rival.
-
-    A pair's cost is a negative log-likelihood: that of the box under the track's filter, plus the distance between
-    appearances. A track that has been lost for long pays for its wide spread, so it wins a detection only by its looks.
-    """
-    if not tracks or not stripes:
+    tracks: Sequence[Track], time: float, found: Sequence[Detection], glances: Mapping[int, Glance], size: Size
+) -> list[tuple[Track, int, bool]]:
+    """Tracks with their detections' indices, and whether another track nearly got that detection."""
+    if not tracks or not found:
         return []
-    facts = np.array(
-        [(*t.box, *t.motion.spread_at(time), t.motion.size, time - t.detected_at, not t.name) for t in tracks]
-    )
-    boxes, spreads, sizes, waits, unnamed = facts[:, :4], facts[:, 4:6], facts[:, 6:7], facts[:, 7:8], facts[:, 8]
-    errors = measure(boxes)[:, None] - measure(found.boxes)
-    errors[..., :2] /= sizes[..., None]
-    variances = np.concatenate([spreads**2, waits * SIZE_DRIFT], axis=1) + BOX_ERROR**2
-    costs = (TAIL + 4) / 2 * np.log1p((errors**2 / variances[:, None]).sum(axis=2) / TAIL)
-    costs += (0.5 * np.log(variances[:, :2] / BOX_ERROR[:2] ** 2).sum(axis=1) + UNNAMED * unnamed)[:, None]
-    looks = LOOKS / STRIPES**0.5 * cdist([track.appearance.stripes for track in tracks], stripes)
+    # Detections stop at the picture's edge, so they are compared with the part of each track that is inside.
+    expected, seen = np.array([track.box for track in tracks]).clip(0, size * 2), boxes_of(found)
+    sizes = np.maximum((expected[:, 2:] - expected[:, :2]).max(axis=1, keepdims=True), 1)
+    spreads = np.array([track.motion.spread_at(time) for track in tracks])
+    errors = _measure(expected)[:, None] - _measure(seen)
+    errors[..., :2] /= (sizes * np.hypot(PLACE_ERROR, 2 * spreads))[:, None]
+    errors[..., 2:] /= WIDTH_ERROR, HEIGHT_ERROR
+    costs = OVERLAP * (1 - overlaps(expected, seen)) + MISFIT * np.log1p((errors**2).sum(axis=2))
+    costs += [WEAK * (1 - one.score) for one in found]
     if glances:
-        looks[:, list(glances)] += MEMORY * unlikeness([track.memory for track in tracks], glances.values())
-    # A model from before the light changed is wrong about everyone, and only says who is least wrong.
-    costs += looks - (time - waits < relit_at) * looks.min(axis=1, keepdims=True)
-    costs += OVERLAP * (1 - overlaps(boxes, found.boxes)) + WEAK * np.maximum(0.6 - found.scores, 0)
+        costs[:, list(glances)] += MEMORY * unlikeness([track.memory for track in tracks], glances.values())
     np.minimum(costs, GATE, out=costs)
     pairs = []
     for row, column in np.transpose(linear_sum_assignment(costs)).tolist():
         if (cost := costs.item(row, column)) < GATE:
             costs[row, column] = GATE
-            pairs.append((tracks[row], column, min(costs[:, column].tolist()) - cost))
+            pairs.append((tracks[row], column, min(costs[:, column].tolist()) < cost + CLEAR_MARGIN))
     return pairs
+
+
+def newcomers(found: Sequence[Detection], taken: Sequence[int]) -> list[int]:
+    """The indices of the detections that may start a track, given those that have one."""
+    accepted = list(taken)
+    if spare := [at for at, one in enumerate(found) if one.score >= START and at not in taken]:
+        shared = overlaps(boxes := boxes_of(found), boxes)
+        for at in spare:
+            if shared[at, accepted].max(initial=0) < APART:
+                accepted.append(at)
+    return accepted[len(taken) :]
+
+
+def _measure(boxes: Boxes) -> NDArray[np.float64]:
+    sides = np.log(np.maximum(boxes[:, 2:] - boxes[:, :2], 1))
+    return np.column_stack([(boxes[:, 0] + boxes[:, 2]) / 2, boxes[:, 1], sides])

@@ -9,29 +9,34 @@ from numpy.typing import NDArray
 
 from passerby.messages import Box
 from passerby.pictures import Pixels, planes_of, size_of
-from passerby.tracking.shake import shift_between
+from passerby.tracking.shake import shift_between, shifted
 
 Floats = NDArray[np.float32]
 
 CELLS = 14_400
-FLOOR = 12.0
-"""The least difference, in levels, that counts as one. Each cell adds its own noise to it."""
-SHADE = 0.1
-"""A cell may darken by this share without counting, as it does in a soft shadow."""
+FLOOR, CONTRAST, NOISE = 3.0, 0.09, 2.5
+"""A difference counts above this many levels, plus this share of the cell's brightness, plus this times its noise.
+
+So a faint person shows in a dark, clean picture, and a soft shadow on a bright floor does not.
+"""
 LEARN_S, LESSON_S = 4.0, 0.4
 """The time over which the scene follows slow change, and the time between the steps by which it does."""
 ABSORB_S = 2.0
 """Something that has not moved for this long, and that no track stands on, becomes part of the scene."""
+MARGIN = 0.12
+"""A track accounts for the cells this far around it, in heights."""
+LEAST_CELLS = 8
+"""Anything smaller is noise."""
+MOVING = 0.05
+"""A box moves when this share of its cells does."""
 UNSETTLED = 0.02
 """With more than this share of the picture changing away from every track, the camera may have moved."""
-VACANT = 0.1
-SHAKEN_S = 1.5
 RELIT = 0.5
 """With more than this share unlike the scene, the light has changed."""
 GREY = 3
-"""With less range than this in its colour, the camera is in night mode."""
-DAZZLE_S = 0.6
-"""How long to wait for the old light to return."""
+"""With less range than this in its colour, the camera is in night mode. It takes twice as much to leave it."""
+DAZZLE, DAZZLE_S = 1.3, 0.6
+"""A picture that is this much brighter than the last is a flash, for this long."""
 
 _JOIN = np.ones((5, 3), np.uint8)
 
@@ -39,28 +44,25 @@ _JOIN = np.ones((5, 3), np.uint8)
 @njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 def _distance(a: Pixels, b: Pixels | Floats, cell: int) -> np.float32:
     colour = abs(np.float32(a[1, cell]) - b[1, cell]) + abs(np.float32(a[2, cell]) - b[2, cell])
-    return abs(np.float32(a[0, cell]) - b[0, cell]) + np.float32(1.5) * colour
+    return abs(np.float32(a[0, cell]) - b[0, cell]) + colour
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _compare(
-    now: Pixels, before: Pixels, scene: Floats, noise: Floats, free: Pixels, foreground: Pixels, moving: Pixels
-) -> tuple[int, int, int]:
-    """Fill both masks, and count the cells that move, and the free ones that move and that differ.
+    now: Pixels, before: Pixels, scene: Floats, limits: Floats, free: Pixels, foreground: Pixels, moving: Pixels
+) -> tuple[int, int]:
+    """Fill both masks, and count the free cells that move and that differ.
 
     Pictures are shaped (3, cells) and the rest (cells,).
     """
-    moves = free_moves = free_differences = np.int32(0)
-    for cell in range(len(noise)):
-        limit = np.float32(FLOOR) + np.float32(2.5) * noise[cell]
-        shade = min(max(scene[0, cell] - np.float32(now[0, cell]), np.float32(0)), np.float32(SHADE) * scene[0, cell])
-        differs = np.uint8(_distance(now, scene, cell) - shade > limit)
-        moved = np.uint8(differs & (_distance(now, before, cell) > limit))
+    moves = differences = np.int32(0)
+    for cell in range(len(limits)):
+        differs = np.uint8(_distance(now, scene, cell) > limits[cell])
+        moved = np.uint8(differs & (_distance(now, before, cell) > limits[cell]))
         foreground[cell], moving[cell] = differs, moved
-        moves = np.int32(moves + moved)
-        free_moves = np.int32(free_moves + (moved & free[cell]))
-        free_differences = np.int32(free_differences + (differs & free[cell]))
-    return int(moves), int(free_moves), int(free_differences)
+        moves = np.int32(moves + (moved & free[cell]))
+        differences = np.int32(differences + (differs & free[cell]))
+    return int(moves), int(differences)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -68,20 +70,21 @@ def _learn(
     now: Pixels,
     before: Pixels,
     scene: Floats,
-    noise: Floats,
-    still_s: Floats,
+    limits: Floats,
     free: Pixels,
     foreground: Pixels,
+    noise: Floats,
+    still_s: Floats,
     elapsed: float,
+    rate: float,
 ) -> None:
-    rate, step = np.float32(min(elapsed / LEARN_S, 1)), np.float32(elapsed)
     shares = np.empty_like(noise)
     for cell in range(len(noise)):
-        change, limit = _distance(now, before, cell), np.float32(FLOOR) + np.float32(2.5) * noise[cell]
-        still = still_s[cell] + step if (change <= limit) & (foreground[cell] > 0) else np.float32(0)
-        absorbed = np.float32(1) if still > np.float32(ABSORB_S) else np.float32(0.1) * rate
-        shares[cell] = np.float32(free[cell]) * (absorbed if foreground[cell] else rate)
-        noise[cell] += np.float32(free[cell]) * np.float32(0.5) * rate * (min(change, limit) - noise[cell])
+        change, limit = _distance(now, before, cell), limits[cell]
+        still = still_s[cell] + np.float32(elapsed) if (change <= limit) & (foreground[cell] > 0) else np.float32(0)
+        absorbed = np.float32(still > np.float32(ABSORB_S))
+        shares[cell] = np.float32(free[cell]) * (absorbed if foreground[cell] else np.float32(rate))
+        noise[cell] += np.float32(free[cell]) * np.float32(rate) * (min(change, limit) - noise[cell])
         still_s[cell] = still
     for plane in range(3):
         levels, known = now[plane], scene[plane]
@@ -97,43 +100,51 @@ class Background:
         self.cell = width / columns, height / rows
         self.picture = self._shrink(yuv)
         self.scene = self.picture.astype(np.float32)
-        self.foreground, self.moving = np.zeros((2, *self.shape), np.uint8)
-        self.moves = 0
-        """How many cells are moving."""
+        self.foreground, self.moving, self.free = np.zeros((3, *self.shape), np.uint8)
+        """The cells that differ from the scene, those of them that have just changed, and those far from any track."""
+        self._moves = self._differences = 0
         self.shift = (0.0, 0.0)
         """How far the whole picture moved at the last update, in pixels."""
-        self.relit_at = time
+        self.relit_at = self._time = self._learnt_at = time
         self._noise, self._still_s = np.ones(rows * columns, np.float32), np.zeros(rows * columns, np.float32)
-        self.shaken = False
-        """The camera has moved lately, so the masks show its edges as well as people."""
-        self._shaken_at = -math.inf
-        self._time, self._learnt_at, self._grey = time, time, False
+        self._grey = False
+        self._set_limits()
+
+    @property
+    def has_change(self) -> bool:
+        """Whether something differs from the scene, away from every track."""
+        return self._differences >= LEAST_CELLS
+
+    @property
+    def is_stirring(self) -> bool:
+        """Whether something moves there."""
+        return self._moves >= LEAST_CELLS
 
     def update(self, yuv: Pixels, time: float, targets: list[Box]) -> bool:
         """Compare a new picture, and learn from it except under `targets`. False if a flash has spoilt it."""
         before, now = self.picture, self._shrink(yuv)
-        free = np.ones(self.shape, np.uint8)
+        self.free[:] = 1
         for box in targets:
-            free[self.cells_of(box, 0.1)] = 0
-        self.shift = (0.0, 0.0)
-        self.moves, stirring, different = self._compare(now, before, free)
-        unsettled = self.shaken or stirring > UNSETTLED * free.size
-        if unsettled and (aligned := self._follow_camera(now, before, free)) is not None:
-            before, self._shaken_at = aligned, time
-            self.moves, stirring, different = self._compare(now, before, free)
-        self.shaken = time - self._shaken_at < SHAKEN_S
+            self.free[self.cells_of(box, MARGIN)] = 0
+        self._compare(now, before)
+        unsettled = self._moves > UNSETTLED * self.free.size or any(self.shift)
+        dx, dy = shift_between(before[0], now[0], self.free) if unsettled else (0, 0)
+        self.shift = dx * self.cell[0], dy * self.cell[1]
+        if dx or dy:
+            before, self.scene = shifted(before, dx, dy, now), shifted(self.scene, dx, dy, now)
+            self._compare(now, before)
         least, most, _, _ = cv2.minMaxLoc(now[1:].reshape(-1, self.shape[1]))
-        grey = most - least < GREY * (3 if self._grey else 1)
-        if different > RELIT * free.size or grey != self._grey:
-            if time - self._time < DAZZLE_S and now[0].mean() > 1.25 * before[0].mean() + 10:
+        grey = most - least < GREY * (1 + self._grey)
+        if self._differences > RELIT * self.free.size or grey != self._grey:
+            if time - self._time < DAZZLE_S and now[0].mean() > DAZZLE * before[0].mean():
                 return False
-            self._relight(now, free)
-            if not self.shaken or grey != self._grey:
-                self.relit_at, self._grey = time, grey
-            self.moves, _, _ = self._compare(now, before, free)
+            self._relight(now)
+            self.relit_at, self._grey = time, grey
+            self._compare(now, before)
         if (elapsed := time - self._learnt_at) >= LESSON_S:
-            flat = (picture.reshape(3, -1) for picture in (now, before, self.scene))
-            _learn(*flat, self._noise, self._still_s, free.ravel(), self.foreground.ravel(), elapsed)
+            rate = min(elapsed / LEARN_S, 1)
+            _learn(*self._flat(now, before), self._noise, self._still_s, elapsed, rate)
+            self._set_limits()
             self._learnt_at = time
         self.picture, self._time = now, time
         return True
@@ -149,19 +160,15 @@ class Background:
             slice(left if left > 0 else 0, right if right > 0 else 0),
         )
 
-    def is_vacant(self, box: Box) -> bool:
-        """Whether the box shows only the empty scene."""
-        mask = self.foreground[self.cells_of(box)]
-        return bool(np.count_nonzero(mask) < VACANT * mask.size)
+    def share(self, mask: Pixels, box: Box) -> float:
+        """How much of a box a mask covers."""
+        cells = mask[self.cells_of(box)]
+        return np.count_nonzero(cells) / max(cells.size, 1)
 
-    def foreground_in(self, box: Box, rows: int, columns: int) -> Floats:
-        """The foreground mask under a box, resampled to a grid."""
-        x, y = box[0] / self.cell[0], box[1] / self.cell[1]
-        step_x, step_y = (box[2] / self.cell[0] - x) / columns, (box[3] / self.cell[1] - y) / rows
-        grid = np.array([[step_x, 0, x + step_x / 2 - 0.5], [0, step_y, y + step_y / 2 - 0.5]])
-        return cv2.warpAffine(self.foreground, grid, (columns, rows), flags=cv2.WARP_INVERSE_MAP).astype(np.float32)
+    def moves_in(self, box: Box) -> bool:
+        return self.share(self.moving, box) > MOVING
 
-    def blobs(self, mask: Pixels, least_cells: int) -> list[Box]:
+    def blobs(self, mask: Pixels) -> list[Box]:
         """Boxes, in pixels, around the parts of a mask that nearly touch."""
         joined = cv2.dilate(cv2.copyMakeBorder(mask, 2, 2, 1, 1, cv2.BORDER_CONSTANT), _JOIN)
         outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -169,39 +176,32 @@ class Background:
         return [
             (x * across, y * down, (x + width - 2) * across, (y + height - 4) * down)
             for x, y, width, height in map(cv2.boundingRect, outlines)
-            if (width - 2) * (height - 4) >= least_cells
-            and np.count_nonzero(mask[y : y + height - 4, x : x + width - 2]) >= least_cells
+            if (width - 2) * (height - 4) >= LEAST_CELLS
+            and np.count_nonzero(mask[y : y + height - 4, x : x + width - 2]) >= LEAST_CELLS
         ]
 
     def _shrink(self, yuv: Pixels) -> Pixels:
-        small, size = np.empty((3, *self.shape), np.uint8), self.shape[::-1]
-        for plane, target in zip(planes_of(yuv), small, strict=True):
-            cv2.resize(plane, size, target, interpolation=cv2.INTER_LINEAR)
+        """Brightness goes by way of twice the size, so that each cell averages 16 pixels' noise and not 4."""
+        (rows, columns), (luma, *chroma) = self.shape, planes_of(yuv)
+        small = np.empty((3, rows, columns), np.uint8)
+        for plane, target in zip((cv2.resize(luma, (2 * columns, 2 * rows)), *chroma), small, strict=True):
+            cv2.resize(plane, (columns, rows), target)
         return small
 
-    def _compare(self, now: Pixels, before: Pixels, free: Pixels) -> tuple[int, int, int]:
-        flat = (picture.reshape(3, -1) for picture in (now, before, self.scene))
-        return _compare(*flat, self._noise, free.ravel(), self.foreground.ravel(), self.moving.ravel())
+    def _set_limits(self) -> None:
+        self._limits = FLOOR + CONTRAST * self.scene[0].ravel() + NOISE * self._noise
 
-    def _follow_camera(self, now: Pixels, before: Pixels, free: Pixels) -> Pixels | None:
-        """If one shift explains the change, move the scene by it and return the last picture moved likewise."""
-        if (shift := shift_between(before[0], now[0], free)) is None:
-            return None
-        dx, dy = shift
-        step = np.array([[1, 0, dx], [0, 1, dy]])
+    def _flat(self, now: Pixels, before: Pixels) -> tuple[Pixels, Pixels, Floats, Floats, Pixels, Pixels]:
+        """What both kernels take."""
+        pictures = now.reshape(3, -1), before.reshape(3, -1), self.scene.reshape(3, -1)
+        return *pictures, self._limits, self.free.ravel(), self.foreground.ravel()
 
-        def moved(planes: NDArray, fill: NDArray) -> NDArray:
-            result = fill.astype(planes.dtype)
-            for plane, target in zip(planes, result, strict=True):
-                cv2.warpAffine(plane, step, self.shape[::-1], target, borderMode=cv2.BORDER_TRANSPARENT)
-            return result
+    def _compare(self, now: Pixels, before: Pixels) -> None:
+        self._moves, self._differences = _compare(*self._flat(now, before), self.moving.ravel())
 
-        self.scene, self.shift = moved(self.scene, now), (dx * self.cell[0], dy * self.cell[1])
-        return moved(before, now)
-
-    def _relight(self, now: Pixels, free: Pixels) -> None:
+    def _relight(self, now: Pixels) -> None:
         """Take the new picture for the scene. Behind the targets, the old scene is scaled to the new light."""
-        seen = free > 0 if free.any() else free == 0
+        seen = self.free == self.free.max()
         for plane, known in zip(now.astype(np.float32), self.scene, strict=True):
             old, new = known[seen], plane[seen]
             known[:] = np.where(seen, plane, (known - old.mean()) * new.std() / (old.std() + 1e-3) + new.mean())

@@ -11,28 +11,40 @@ import numpy as np
 from passerby.boxes import areas, intersections
 from passerby.messages import Box
 from passerby.pictures import Pixels
-from passerby.tracking.background import Background
-from passerby.tracking.detection import Detections
+from passerby.tracking.background import MARGIN, Background
+from passerby.tracking.detection import FAINT, Detection
 from passerby.tracking.schedule import Look
 from passerby.tracking.track import Track
 
-LEAST_CELLS = 8
 LEAST_NEW_CELLS = 24
 CLAIM = 0.35
 """The share of the smaller of a blob and a track that they must have in common to belong together."""
-WHOLE, PART, NEW = 0.8, 0.3, 0.5
-"""Scores. A part keeps a track alive but teaches it nothing, and a new blob must be seen twice."""
+WHOLE, PART = 0.8, FAINT
+"""Scores. A part keeps a track alive but teaches it nothing."""
+PART_NOISE = 4.0
+SLACK = 0.2
+"""A blob that is larger than its track by more than this share of a height holds someone else as well."""
+SHRUNK = 0.7
+"""One that is less than this share as wide or as tall is partly hidden."""
+SLIVER, STOUT = 0.23, 0.55
+"""A whole person's width lies between these shares of their height."""
+SETTLED_HITS = 3
+"""A track's size is trusted after this many blobs."""
+YIELD = 0.02
+GHOST = 0.8
 
 _Found = tuple[Box, float]
 
 
 class MotionDetector:
-    def look(self, yuv: Pixels, time: float, tracks: Sequence[Track], background: Background) -> Look | None:
-        if not tracks and not background.moves:
+    def __init__(self, background: Background) -> None:
+        self._background = background
+
+    def look(self, yuv: Pixels, time: float, tracks: Sequence[Track]) -> Look | None:
+        background = self._background
+        if not tracks and not background.is_stirring:
             return None
-        blobs = [
-            blob for blob in background.blobs(background.foreground, LEAST_CELLS) if not _clear_ghost(blob, background)
-        ]
+        blobs = [blob for blob in background.blobs(background.foreground) if not _clear_ghost(blob, background)]
         named = [track for track in tracks if track.name]
         boxes, own = np.array(blobs).reshape(-1, 4), np.array([track.box for track in named]).reshape(-1, 4)
         claims = intersections(boxes, own) > CLAIM * np.minimum(areas(boxes)[:, None], areas(own))
@@ -45,7 +57,7 @@ class MotionDetector:
                 found += _newcomer(blob, background)
                 continue
             nearest = max(claimants, key=lambda track: (not track.misses, track.motion.size))
-            if len(claimants) > 1 and not _fits(blob, nearest, 1.15):
+            if len(claimants) > 1 and not _fits(blob, nearest):
                 merged.update(claimants)
                 found += [(_holding(track.box, blob), PART) for track in claimants if not track.misses]
             else:
@@ -53,22 +65,18 @@ class MotionDetector:
         for track, own_blobs in parts.items():
             if track not in merged:
                 found += _read(track, own_blobs, background)
-        scores = np.array([score for _, score in found])
-        detections = Detections(
-            np.array([box for box, _ in found]).reshape(-1, 4), scores, np.where(scores == PART, 4.0, 1.0)
-        )
-        return Look(detections, list(tracks))
+        return Look([Detection(box, score, PART_NOISE if score == PART else 1) for box, score in found], list(tracks))
 
 
 def _clear_ghost(blob: Box, background: Background) -> bool:
     """Where something has left, the outline is in the scene and not in the picture. Such a place is learnt at once."""
-    cells = background.cells_of(blob, 0.1)
+    cells = background.cells_of(blob, MARGIN)
     mask, now, scene = background.foreground[cells], background.picture[0][cells], background.scene[0][cells]
-    if np.count_nonzero(background.moving[cells]) > 0.1 * np.count_nonzero(mask):
+    if background.moves_in(blob):
         return False
     outline = mask[:, 1:] != mask[:, :-1]
     now_edge, scene_edge = (np.abs(np.diff(luma.astype(np.float32)))[outline].sum() for luma in (now, scene))
-    if now_edge >= 0.8 * scene_edge:
+    if now_edge >= GHOST * scene_edge:
         return False
     background.scene[:, *cells] = background.picture[:, *cells]
     return True
@@ -78,17 +86,16 @@ def _newcomer(blob: Box, background: Background) -> list[_Found]:
     """Only what moves starts a track, and not while it is a sliver or still coming in from the side."""
     left, top, right, bottom = blob
     cells = background.cells_of(blob)
-    entering = (left <= 0 or right >= background.size[0] - 1) and right - left < 0.5 * (bottom - top)
-    if entering or right - left < 0.22 * (bottom - top) or not background.moving[cells].any():
+    entering = (left <= 0 or right >= background.size[0] - 1) and right - left < STOUT * (bottom - top)
+    if entering or right - left < SLIVER * (bottom - top) or not background.moving[cells].any():
         return []
-    return [(blob, NEW)] * (cv2.countNonZero(background.foreground[cells]) >= LEAST_NEW_CELLS)
+    return [(blob, WHOLE)] * (cv2.countNonZero(background.foreground[cells]) >= LEAST_NEW_CELLS)
 
 
-def _fits(blob: Box, track: Track, slack: float) -> bool:
+def _fits(blob: Box, track: Track) -> bool:
     left, top, right, bottom = track.box
-    return blob[2] - blob[0] <= right - left + (slack - 1) * (bottom - top) and blob[3] - blob[1] <= slack * (
-        bottom - top
-    )
+    slack = SLACK * (bottom - top)
+    return blob[2] - blob[0] <= right - left + slack and blob[3] - blob[1] <= bottom - top + slack
 
 
 def _read(track: Track, blobs: list[Box], background: Background) -> list[_Found]:
@@ -96,17 +103,17 @@ def _read(track: Track, blobs: list[Box], background: Background) -> list[_Found
     left, top, right, bottom = track.box
     corners = np.array(blobs)
     blob: Box = (*corners[:, :2].min(axis=0).tolist(), *corners[:, 2:].max(axis=0).tolist())
-    apart = areas(corners).sum() < 0.5 * areas(np.array(blob)) or not _fits(blob, track, 1.2)
+    apart = areas(corners).sum() < areas(np.array(blob)) / 2 or not _fits(blob, track)
     if len(blobs) > 1 and apart:
         # Two who were taken for one have parted.
-        return [(each, NEW) for each in blobs if areas(np.array(each)) > 0.3 * areas(corners).max()]
-    if track.hits > 3 and not _fits(blob, track, 1.25):
+        return [(each, WHOLE) for each in blobs if areas(np.array(each)) > CLAIM * areas(corners).max()]
+    if track.hits > SETTLED_HITS and not _fits(blob, track):
         # Someone without a track has joined it, and gets one when they part.
-        return [(_holding(_grown(track.box, 0.02, 0.01), blob), PART)]
-    narrow, short = blob[2] - blob[0] < 0.7 * (right - left), blob[3] - blob[1] < 0.7 * (bottom - top)
-    slim = right - left < 0.6 * (bottom - top) or blob[2] - blob[0] < 0.25 * (blob[3] - blob[1])
-    if (narrow or short) and slim and track.hits > 3:
-        return [(_holding(_grown(track.box, -0.02 * narrow, -0.03 * short), blob), PART)]
+        return [(_holding(_grown(track.box, YIELD, YIELD / 2), blob), PART)]
+    narrow, short = blob[2] - blob[0] < SHRUNK * (right - left), blob[3] - blob[1] < SHRUNK * (bottom - top)
+    slim = right - left < STOUT * (bottom - top) or blob[2] - blob[0] < SLIVER * (blob[3] - blob[1])
+    if (narrow or short) and slim and track.hits > SETTLED_HITS:
+        return [(_holding(_grown(track.box, -YIELD * narrow, -YIELD * short), blob), PART)]
     return [(blob, WHOLE)]
 
 

@@ -1,11 +1,18 @@
 """One budget of work for all the cameras of a process."""
 
+import math
+
+from passerby.tracking.windows import INPUT_SIZES, Window
+
 BUSY, RELAXED = 0.85, 0.7
 """Shares of wall time. Above the first, effort is cut; below the second, it is given back."""
-LEAST_EFFORT = 0.02
+CUT, RAISE, LEAST_EFFORT = 0.75, 1.15, 0.02
+SERVED_RATE = 0.3
 SLOW_BELOW, LONGEST_STEP_S = 0.3, 0.3
 """Below this effort, frames are examined more rarely too, down to one in this time."""
 BURST_S = 1.0
+LARGEST = math.prod(INPUT_SIZES[-1])
+"""A bucket holds this much more, so that a quiet camera can always save up for a tile of the sweep."""
 
 
 class Budget:
@@ -30,11 +37,11 @@ class Budget:
     def report(self, busy: float) -> None:
         """Say, about once a second, what share of the time the process spent working."""
         if busy > BUSY:
-            self.effort = max(0.75 * self.effort, LEAST_EFFORT)
+            self.effort = max(CUT * self.effort, LEAST_EFFORT)
         elif busy < RELAXED:
-            self.effort = min(1.15 * self.effort, 1.0)
+            self.effort = min(RAISE * self.effort, 1.0)
         share = self.granted / self.wanted if self.wanted and self.effort < 1 else 1.0
-        self.served += 0.3 * (max(share, LEAST_EFFORT) - self.served)
+        self.served += SERVED_RATE * (max(share, LEAST_EFFORT) - self.served)
         self.wanted = self.granted = 0
 
     def slowed(self, step_s: float) -> float:
@@ -48,15 +55,21 @@ class Allowance:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._pixels = 0.0
-        self._time = -float("inf")
+        self._time = -math.inf
 
     def grants(self, time: float) -> bool:
         """Ask for a look."""
         rate = self._budget.pixels_per_s
-        self._pixels, self._time = min(self._pixels + (time - self._time) * rate, BURST_S * rate), time
+        self._pixels, self._time = min(self._pixels + (time - self._time) * rate, BURST_S * rate + LARGEST), time
         self._budget.wanted += 1
         self._budget.granted += self._pixels > 0
         return self._pixels > 0
 
-    def spend(self, pixels: float) -> None:
-        self._pixels -= pixels
+    def afford(self, windows: list[Window], overdraw: bool) -> list[Window]:
+        """Pay for as many of the first windows as the bucket allows."""
+        for at, window in enumerate(windows):
+            pixels = window.size[0] * window.size[1]
+            if self._pixels <= (0 if overdraw else pixels):
+                return windows[:at]
+            self._pixels -= pixels
+        return windows

@@ -11,7 +11,7 @@ from passerby.descriptor.updates import running_mean
 from passerby.messages import Box
 from passerby.pictures import Pixels, size_of
 from passerby.tracking import search
-from passerby.tracking.appearance import COLUMNS, PULL, RATE, ROWS, Appearance
+from passerby.tracking.appearance import CENTRE, COLUMNS, PULL, RATE, ROWS, Appearance
 from passerby.tracking.search import LAYERS, LEAST_VISIBLE, Floats
 
 _RIDGE = np.eye(LAYERS + 2)
@@ -31,7 +31,7 @@ class CovarianceAppearance(Appearance):
     def _find(
         self, yuv: Pixels, box: Box, reach: tuple[float, float], covers: Boxes
     ) -> tuple[Box, float, float, float]:
-        visible = float(search.uncovered(self._weights, box, covers, *size_of(yuv)).sum() / self._weights.sum())
+        visible = float(search.uncovered(CENTRE, box, covers, *size_of(yuv)).sum() / CENTRE.sum())
         if visible < LEAST_VISIBLE:
             return box, 0, 0, visible
         across, down = search.cells_within(reach, box, ROWS, COLUMNS)
@@ -47,7 +47,7 @@ class CovarianceAppearance(Appearance):
         super()._adopt(layers)
         self._covariance = _covariance(layers)
 
-    def _blend(self, layers: Pixels, terms: Floats, rates: Floats) -> None:
-        super()._blend(layers, terms, rates)
-        if rates.mean() > 0.7 * RATE:
+    def _blend(self, layers: Pixels, rates: Floats) -> None:
+        super()._blend(layers, rates)
+        if rates.all():
             self._covariance[:] = running_mean(self._covariance, _covariance(layers), RATE)

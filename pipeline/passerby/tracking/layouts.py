@@ -41,11 +41,12 @@ def layout_of(shape: tuple[int, ...], size: tuple[int, int]) -> Layout | None:
     return None
 
 
-def class_numbers(classes: Sequence[int | str], layout: Layout, shape: tuple[int, ...]) -> list[int]:
+def class_numbers(
+    classes: Sequence[int | str], layout: Layout, shape: tuple[int, ...], ssd_first: int = 1
+) -> list[int]:
     """Names are COCO's. In a network with other classes, `person` is the first, and the rest go by number."""
     count = None if layout == "ssd" else shape[2] - 5 if layout == "yolox" else shape[1] - 4
-    # An SSD keeps 0 for the background.
-    names = COCO if count == len(COCO) else ["", "person"] if layout == "ssd" else ["person"]
+    names = COCO if count == len(COCO) else [""] * ssd_first + ["person"] if layout == "ssd" else ["person"]
     numbers = set()
     for wanted in classes:
         name = str(wanted).strip().lower().replace("_", " ")
@@ -67,7 +68,8 @@ def read_output(output: NDArray[np.float32], layout: Layout, size: tuple[int, in
     if layout == "ssd":
         rows = output.reshape(-1, 7)
         # A row whose picture is -1 ends the list, and what follows it is stale.
-        rows = rows[(np.cumsum(rows[:, 0] < 0) == 0) & np.isin(rows[:, 1], classes) & (rows[:, 2] > LEAST_SCORE)]
+        rows = rows[(np.cumsum(rows[:, 0] < 0) == 0) & (rows[:, 2] > LEAST_SCORE)]
+        rows = rows[(rows[:, 1:2] == classes).any(axis=1)]
         return np.column_stack([rows[:, 3:] * np.array(size * 2, np.float32), rows[:, 2]])
     if layout == "yolox":
         rows = output[0]

@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 
 from passerby.boxes import nearest_overlaps
 from passerby.descriptor.signature import dependence_signature
-from passerby.messages import Box
-from passerby.pictures import Pixels, crop_bgr, size_of
-from passerby.tracking.detection import Detections
+from passerby.pictures import Pixels, crop_bgr
+from passerby.tracking.detection import FAINT, Detection, boxes_of
 
 SPAN, TRUSTED = 6.0, 0.6
 """In clear detections: the most that a memory weighs against the next, and the least to count in full."""
 NEUTRAL, MOST = 0.18, 0.12
 """The cosine distance that speaks neither for nor against a match, and the most that one can differ from it."""
-CLEAR_HEIGHT_PX, MIXED, AT_EDGE = 130, 1.5, 0.8
-"""A crop is less clear below this height, by this many times its overlap with another, and at the picture's side."""
+CLEAR_HEIGHT_PX = 130
+"""A crop is less clear below this height, and the more it overlaps another."""
 
 
 class Glance(NamedTuple):
@@ -40,20 +39,14 @@ class Memory:
         self.signature, self.weight = blend / np.sqrt(blend @ blend), min(self.weight + weight, SPAN)
 
 
-def glance_at(yuv: Pixels, found: Detections, least_score: float) -> dict[int, Glance]:
-    """By the detections' indices. Those that score no more than `least_score` are not worth the cost."""
-    glances, overlaps = {}, nearest_overlaps(found.boxes)
-    for at in np.flatnonzero(found.scores > least_score).tolist():
-        box = found.boxes[at].tolist()
-        clarity = max(1 - MIXED * overlaps[at], 0.1) * min((box[3] - box[1]) / CLEAR_HEIGHT_PX, 1)
-        clarity *= AT_EDGE if is_at_side(box, size_of(yuv)[0]) else 1
-        glances[at] = Glance(dependence_signature(crop_bgr(yuv, *box)), clarity)
+def glance_at(yuv: Pixels, found: Sequence[Detection]) -> dict[int, Glance]:
+    """By the detections' indices. Faint ones are not worth the cost."""
+    glances = {}
+    for at, ((box, score, *_), overlap) in enumerate(zip(found, nearest_overlaps(boxes_of(found)), strict=True)):
+        if score > FAINT:
+            clarity = (1 - overlap) ** 2 * min((box[3] - box[1]) / CLEAR_HEIGHT_PX, 1)
+            glances[at] = Glance(dependence_signature(crop_bgr(yuv, *box)), clarity)
     return glances
-
-
-def is_at_side(box: Box, width: int) -> bool:
-    """Detectors stop their boxes at the picture's edge, so such a box may hold any part of a person."""
-    return box[0] < 0.01 * width or box[2] > 0.99 * width
 
 
 def unlikeness(memories: Sequence[Memory], glances: Collection[Glance]) -> NDArray[np.float64]:

@@ -1,105 +1,111 @@
-"""When and where the detector looks: at tracks in doubt, at motion that no track explains, and seldom at everything."""
+"""When and where the detector looks: at tracks in doubt, at leads, and slowly at everything."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from passerby.boxes import overlaps
 from passerby.messages import Box
-from passerby.pictures import Pixels
-from passerby.tracking import mosaic
+from passerby.pictures import Pixels, Size
+from passerby.tracking import windows
 from passerby.tracking.background import Background
 from passerby.tracking.budget import Allowance
-from passerby.tracking.detection import Detections, Detector, detect
-from passerby.tracking.mosaic import Canvas
+from passerby.tracking.detection import FAINT, STRONG, Detection, Detector, boxes_of, detect
+from passerby.tracking.heights import Heights
+from passerby.tracking.leads import Leads
 from passerby.tracking.presets import Preset
-from passerby.tracking.stirs import Stirs
+from passerby.tracking.sweep import Sweep
 from passerby.tracking.track import Track
+from passerby.tracking.windows import Wanted, Window
 
-IDLE_SWEEP_S = 30.0
-"""The time between looks at the whole of a picture in which nothing has moved."""
-JOIN, WELCOME = 0.3, 0.1
-"""The doubt at which a track joins a look that is being made anyway, and at which it may fill spare room."""
-SIDE, END = 0.14, 0.13
-"""The margins of a track's crop, in its sizes."""
-SWEEP_HEIGHT = 38
-"""People smaller than this in a look at the whole picture, in the network's pixels, get a crop as well."""
+MARGIN = 0.15
+"""Around a person in a window, in heights."""
+REACH, MOST_REACH = 1.5, 0.5
+"""A track's window is wider by this many standard deviations of its place, up to this many heights."""
+CLOSER = 1.6
+"""A track that is hard to detect is shown this much larger."""
+LEGIBLE = 0.85
+"""Someone who was shown at less than this share of the usual height has not been missed."""
+OUTGROWN = 0.3
+"""The overlap with a track at which a cut detection is taken to be of that track."""
 
 
 class Look(NamedTuple):
     """`sought` are the tracks that should have been found."""
 
-    found: Detections
+    found: list[Detection]
     sought: list[Track]
 
 
-class Lookout(Protocol):
-    def look(self, yuv: Pixels, time: float, tracks: Sequence[Track], background: Background) -> Look | None:
+class Schedule(Protocol):
+    def look(self, yuv: Pixels, time: float, tracks: Sequence[Track]) -> Look | None:
         """None means that it did not look, which is not a miss."""
 
 
-class Scheduler:
-    def __init__(self, detector: Detector, preset: Preset, allowance: Allowance) -> None:
-        self._detector, self._preset, self._allowance = detector, preset, allowance
-        self._stirs = Stirs()
-        self._sweep_s = preset.sweep_s / 16
-        self._swept_at = self._moved_at = -math.inf
+class NetworkSchedule:
+    def __init__(
+        self, detector: Detector, preset: Preset, allowance: Allowance, background: Background, heights: Heights
+    ) -> None:
+        self._detector, self._preset, self._allowance, self._background = detector, preset, allowance, background
+        self._leads, self._sweep = Leads(background, heights), Sweep(background.size, preset.sweep_s)
+        self._cramped: set[Track] = set()
 
-    def look(self, yuv: Pixels, time: float, tracks: Sequence[Track], background: Background) -> Look | None:
-        stirs = [] if background.shaken else self._stirs.find(time, tracks, background)
-        if background.moves > 5:
-            self._moved_at = time
-        sweep_s = self._sweep_s if self._moved_at > self._swept_at else IDLE_SWEEP_S
-        if background.shaken:
-            sweep_s = min(sweep_s, 0.6 * self._preset.recheck_s)
-        sweep = time - self._swept_at >= sweep_s or background.relit_at > self._swept_at
-        if not (sweep or stirs or any(track.doubt >= 1 for track in tracks)) or not self._allowance.grants(time):
+    def look(self, yuv: Pixels, time: float, tracks: Sequence[Track]) -> Look | None:
+        size, fixed = self._background.size, self._detector.fixed_size
+        # New light may show someone who makes no motion.
+        if self._background.relit_at == time:
+            self._sweep.restart()
+        leads, tiles = self._leads.find(time), self._sweep.due(time)
+        needs = [(track.doubt, self._wanted_for(track, time)) for track in tracks if track.doubt >= 1]
+        # Leads go amid the tracks, so that overload starves neither.
+        middling = sum(doubt for doubt, _ in needs) / max(len(needs), 1)
+        needs += [(middling, self._wanted(lead.room, lead.height)) for lead in leads]
+        if not (needs or tiles) or not self._allowance.grants(time):
             return None
-        canvases = self._plan(time, tracks, stirs, background.size, sweep)
-        self._allowance.spend(_pixels(canvases))
-        found = detect(self._detector, yuv, canvases)
-        self._stirs.looked(time, stirs, found, background)
-        return Look(found, _shown_on(canvases, tracks, background.size))
+        if fixed:
+            shown = swept = self._allowance.afford([windows.whole(size, fixed)], overdraw=True)
+        else:
+            wanted = (each for _, each in sorted(needs, key=lambda need: -need[0]))
+            shown = self._allowance.afford(windows.cover(wanted, size), overdraw=True)
+            # A tile is large, and a debt for one would leave the camera blind to those who move.
+            shown += (swept := self._allowance.afford(tiles, overdraw=False))
+        if tiles:
+            self._sweep.advance(time, len(swept))
+        if not shown:
+            return None
+        found = detect(self._detector, yuv, shown)
+        self._leads.hints = [one for one in found if one.score > FAINT]
+        for lead, scale in zip(leads, _scales(shown, [lead.box for lead in leads], size), strict=True):
+            if scale:
+                lead.pauses.start(time, lead.box)
+        least = 0 if fixed else LEGIBLE * self._preset.person_px
+        scales = _scales(shown, [track.box for track in tracks], size)
+        sought = [track for track, scale in zip(tracks, scales, strict=True) if scale * track.motion.size > least]
+        # Someone who has outgrown their window has not been missed, but gets one more look, in a wider one.
+        cut = boxes_of([one for one in found if one.cut and one.score > STRONG])
+        outgrown = (
+            overlaps(np.array([track.box for track in sought]).reshape(-1, 4), cut).max(axis=1, initial=0) > OUTGROWN
+        )
+        self._cramped = {track for track, is_cut in zip(sought, outgrown, strict=True) if is_cut} - self._cramped
+        return Look([one for one in found if not one.cut], [track for track in sought if track not in self._cramped])
 
-    def _plan(
-        self, time: float, tracks: Sequence[Track], stirs: list[Box], size: tuple[int, int], sweep: bool
-    ) -> list[Canvas]:
-        preset, fixed = self._preset, self._detector.fixed_size
-        everything = mosaic.whole(size, fixed or (preset.sweep_side, preset.sweep_side), cut=not fixed)
-        tracks = sorted(tracks, key=lambda track: -track.doubt)
-        due = [track for track in tracks if track.doubt >= JOIN and not fixed]
-        least = SWEEP_HEIGHT * size[1] / everything.tiles[0].height
-        small = [_around(track, time) for track in due if track.motion.size < least]
-        rooms = [self._stirs.room_for(stir, size) for stir in stirs if not fixed]
-        small += [room for room in rooms if room[3] - room[1] < 1.5 * least]
-        if not (sweep or fixed):
-            needed = [_around(track, time) for track in due] + rooms
-            welcome = [_around(track, time) for track in tracks if WELCOME <= track.doubt < JOIN]
-            strips = mosaic.strips(needed, welcome, size, preset.strip_height)
-            if _pixels(strips) < _pixels([everything]) + len(small) * preset.strip_height**2 * 0.6:
-                return strips
-        # Whoever was in view from the start makes little motion, so the first sweeps come sooner.
-        self._swept_at, self._sweep_s = time, min(2 * self._sweep_s, preset.sweep_s)
-        return [everything, *mosaic.strips(small, [], size, preset.strip_height)]
+    def _wanted(self, box: Box, height: float, reach: float = 0, closer: float = 1) -> Wanted:
+        dx, dy = (MARGIN + reach) * height, (MARGIN + reach / 3) * height
+        region = box[0] - dx, box[1] - dy, box[2] + dx, box[3] + dy
+        return Wanted(region, closer * self._preset.person_px / height, (box[0] + box[2]) / 2)
 
-
-def _pixels(canvases: list[Canvas]) -> int:
-    return sum(canvas.width * canvas.height for canvas in canvases)
-
-
-def _around(track: Track, time: float) -> Box:
-    left, top, right, bottom = track.box
-    size, (spread_x, spread_y) = track.motion.size, track.motion.spread_at(time)
-    across, down = size * (SIDE + min(1.5 * spread_x, 0.8)), size * (END + min(spread_y, 0.2))
-    # A wide thing, such as a car, would fill a whole strip if its height alone set the scale.
-    down += (size - (bottom - top)) / 4
-    return left - across, top - down, right + across, bottom + down
+    def _wanted_for(self, track: Track, time: float) -> Wanted:
+        if track in self._cramped:
+            return self._wanted(track.box, track.motion.size, MOST_REACH)
+        reach = min(REACH * track.motion.spread_at(time)[0], MOST_REACH)
+        return self._wanted(track.box, track.motion.size, reach, CLOSER if track.is_hard else 1)
 
 
-def _shown_on(canvases: list[Canvas], tracks: Sequence[Track], size: tuple[int, int]) -> list[Track]:
-    """The tracks that lie wholly within one crop."""
-    regions = [tile.region for canvas in canvases for tile in canvas.tiles]
-    boxes = np.array([track.box for track in tracks]).reshape(-1, 1, 4).clip(0, size * 2)
-    inside = ((boxes - regions) * (1, 1, -1, -1) >= 0).all(axis=2).any(axis=1)
-    return [track for track, shown in zip(tracks, inside.tolist(), strict=True) if shown]
+def _scales(shown: list[Window], boxes: list[Box], size: Size) -> list[float]:
+    """The largest scale at which a window shows the whole of each box, or 0."""
+    if not boxes:
+        return []
+    inside = np.array(boxes)[:, None].clip(0, size * 2) - [window.region for window in shown]
+    holds = (inside * (1, 1, -1, -1) >= 0).all(axis=2)
+    return list((holds * [window.scale for window in shown]).max(axis=1).tolist())

@@ -27,6 +27,8 @@ DEPTH = LAYERS * TERMS
 # Clothes use a small part of the chroma range, so that part is stretched over the whole of [0, 1].
 TABLES = np.stack([byte_table(TERMS, 16, 235), *[byte_table(TERMS, 88, 168)] * 2, 0.7 * byte_table(TERMS, 0, 160)])
 LEAST_VISIBLE = 0.3
+INSET = 0.12
+"""A person fills their box but for this share of it on each side."""
 
 _kernel = njit(cache=True, fastmath=True, error_model="numpy")
 
@@ -159,8 +161,7 @@ def uncovered(weights: Floats, box: Box, covers: NDArray[np.float64], width: int
     y0, y1 = max(round(-box[1] / step_y), 0), max(round((height - box[1]) / step_y), 0)
     left[y0:y1, x0:x1] = weights[y0:y1, x0:x1]
     for cover in covers:
-        # A person fills the middle of their box.
-        inset = 0.12 * (cover[2] - cover[0])
+        inset = INSET * (cover[2] - cover[0])
         x0, x1 = round((cover[0] + inset - box[0]) / step_x), round((cover[2] - inset - box[0]) / step_x)
         y0, y1 = round((cover[1] - box[1]) / step_y), round((cover[3] - box[1]) / step_y)
         left[max(y0, 0) : max(y1, 0), max(x0, 0) : max(x1, 0)] = 0
@@ -196,23 +197,6 @@ def cell_costs(seen: Floats, model: Floats) -> Floats:
 
 
 @_kernel
-def block_means(values: Floats, weights: Floats, down: int, across: int) -> Floats:
-    """Weighted means of `values` (rows, columns, n) in `down` by `across` blocks. An empty block gives zeros."""
-    rows, columns, depth = values.shape
-    sums, totals = np.zeros((down, across, depth), np.float32), np.full((down, across, 1), 1e-9, np.float32)
-    for row in range(rows):
-        y = row * down // rows
-        for x in range(across):
-            block = sums[y, x]
-            for column in range(x * columns // across, (x + 1) * columns // across):
-                weight, cell = weights[row, column], values[row, column]
-                totals[y, x, 0] += weight
-                for term in range(depth):
-                    block[term] += weight * cell[term]
-    return sums / totals
-
-
-@_kernel
 def find(
     yuv: Pixels,
     box: Box,
@@ -222,31 +206,17 @@ def find(
     weights: Floats,
     tables: Floats,
     pull: float,
-    scale_step: float,
 ) -> tuple[Box, float, float, float]:
-    """The best box within `reach` pixels, its cost and confidence, and the share of the model that could be compared.
-
-    The size is refined from the costs of boxes that are larger and smaller by `scale_step`, unless that is 0.
-    """
+    """The best box within `reach` pixels, its cost and confidence, and the share of the model that was compared."""
     rows, columns = weights.shape
     clear = uncovered(weights, box, covers, yuv.shape[1], yuv.shape[0] * 2 // 3)
     visible = clear.sum() / weights.sum()
     if visible < LEAST_VISIBLE:
         return box, 0.0, 0.0, visible
-    width, height = box[2] - box[0], box[3] - box[1]
     across, down = cells_within(reach, box, rows, columns)
     dx, dy, cost, confidence = lowest(scan(yuv, box, across, down, model, clear, tables), pull)
-    x, y = box[0] + width * (0.5 + dx / columns), box[1] + height * (0.5 + dy / rows)
-    half = 0.5
-    # Behind something, a smaller box would win only by seeing less of it.
-    if scale_step and visible > 0.95:
-        costs = np.empty(3)
-        for at in range(3):
-            half = 0.5 * (1 + (at - 1) * scale_step)
-            sized = x - half * width, y - half * height, x + half * width, y + half * height
-            costs[at] = scan(yuv, sized, 0, 0, model, clear, tables)[0, 0]
-        half = 0.5 * (1 + scale_step * _vertex(costs[0], costs[1], costs[2]))
-    return (x - half * width, y - half * height, x + half * width, y + half * height), cost, confidence, visible
+    dx, dy = dx * (box[2] - box[0]) / columns, dy * (box[3] - box[1]) / rows
+    return (box[0] + dx, box[1] + dy, box[2] + dx, box[3] + dy), cost, confidence, visible
 
 
 @_kernel
@@ -254,19 +224,3 @@ def cells_within(reach: tuple[float, float], box: Box, rows: int, columns: int) 
     """A reach in pixels as whole cells across and down. The least gives the confidence something to compare with."""
     across, down = round(reach[0] * columns / (box[2] - box[0])), round(reach[1] * rows / (box[3] - box[1]))
     return min(max(across, columns // 3), 3 * columns // 2), min(max(down, rows // 12), rows // 4)
-
-
-@_kernel
-def thawed(
-    seen: Floats, model: Floats, weights: Floats, clear: Floats, blocks: tuple[int, int], freeze: float
-) -> Floats:
-    """`clear`, with zeros in each block that differs from the model `freeze` times as much as the median block."""
-    rows, columns = weights.shape
-    costs = block_means(cell_costs(seen, model).reshape(rows, columns, 1), weights, blocks[0], blocks[1])
-    limit = freeze * np.median(costs) + 0.02
-    rates = np.empty((rows, columns, 1), np.float32)
-    for row in range(rows):
-        for column in range(columns):
-            alike = costs[row * blocks[0] // rows, column * blocks[1] // columns, 0] < limit
-            rates[row, column, 0] = clear[row, column] * alike
-    return rates

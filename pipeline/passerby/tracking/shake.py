@@ -2,29 +2,32 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from passerby.pictures import Pixels
 
-GRID = (9, 6)
-LEAST_POINTS = 8
-AGREEMENT = 0.5
-"""In pixels of the small pictures. Half the points must move alike to within this."""
-LEAST_SHIFT = 0.06
+POINTS_ACROSS = 7
+EXPLAINED = 0.8
+"""A shift is believed only if it leaves less than this share of the change. Someone near, on bare walls, fakes one."""
 
 
-def shift_between(before: Pixels, now: Pixels, free: Pixels) -> tuple[float, float] | None:
-    """The shift of two small grey pictures, judged where `free` is set. None if there is none, or no single one."""
-    rows, columns = now.shape
-    points = (np.indices(GRID).reshape(2, -1).T + 0.5) * (columns, rows) / GRID
+def shift_between(before: Pixels, now: Pixels, free: Pixels) -> tuple[float, float]:
+    """The shift of two small grey pictures, judged where `free` is set. Zeros if there is none, or no single one."""
+    points = (np.indices((POINTS_ACROSS, POINTS_ACROSS)).reshape(2, -1).T + 0.5) * now.shape[::-1] / POINTS_ACROSS
     points = points[free[points[:, 1].astype(int), points[:, 0].astype(int)] > 0].astype(np.float32)
-    if len(points) < LEAST_POINTS:
-        return None
+    if not len(points):
+        return 0, 0
     moved, found, _ = cv2.calcOpticalFlowPyrLK(before, now, points, points.copy(), winSize=(15, 15), maxLevel=2)
-    steps = (moved - points)[found.ravel() > 0]
-    if len(steps) < LEAST_POINTS:
-        return None
-    alike = steps[np.abs(steps - np.median(steps, axis=0)).max(axis=1) < AGREEMENT]
-    if 2 * len(alike) < len(steps):
-        return None
-    dx, dy = np.median(alike, axis=0).tolist()
-    return (dx, dy) if max(abs(dx), abs(dy)) > LEAST_SHIFT else None
+    if not found.any():
+        return 0, 0
+    dx, dy = np.median((moved - points)[found.ravel() > 0], axis=0).tolist()
+    left = cv2.norm(now, shifted(before[None], dx, dy, before[None])[0], cv2.NORM_L1, free)
+    return (dx, dy) if left < EXPLAINED * cv2.norm(now, before, cv2.NORM_L1, free) else (0, 0)
+
+
+def shifted(planes: NDArray, dx: float, dy: float, fill: Pixels) -> NDArray:
+    """Small pictures, moved. What comes into view is taken from `fill`."""
+    result, step = fill.astype(planes.dtype), np.array([[1, 0, dx], [0, 1, dy]])
+    for plane, target in zip(planes, result, strict=True):
+        cv2.warpAffine(plane, step, plane.shape[::-1], target, borderMode=cv2.BORDER_TRANSPARENT)
+    return result

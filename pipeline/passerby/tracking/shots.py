@@ -10,6 +10,7 @@ import numpy as np
 
 from passerby.messages import Box, Frame, Shot, Sighting
 from passerby.pictures import Pixels, crop_bgr, size_of
+from passerby.tracking.detection import STRONG
 
 FULL_HEIGHT_PX = 96
 TALLEST_PX = 256
@@ -17,6 +18,15 @@ PAUSES_S = (0.6, 3.5, 15.0, 40.0)
 """Between one look at a track and the next, unless it crosses another."""
 SHORTEST_PAUSE_S, IN_CROWD_S = 0.3, 1.5
 CROSSING = 0.5
+MOST_HIDDEN, FROM_BEHIND = 0.9, 0.3
+"""The most of a person that counts as hidden, and how much someone behind them counts."""
+AT_SIDE, AT_END, EDGE = 0.35, 0.8, 0.005
+"""What a box is worth that touches the picture's side, or its top or bottom, to within `EDGE`."""
+BETTER, WORSE = 0.3, 0.5
+"""A crop that beats a track's best by the first is taken at once. One under the second share of it is never taken."""
+SKETCH = (24, 48)
+BLUR = 1.5
+"""A crop may be this many times less sharp than its track's best before that counts."""
 
 SHOTS_PER_S, BURST = 3.0, 10.0
 """What one camera may spend beyond each track's first shot."""
@@ -44,7 +54,6 @@ class ShotChooser:
         self._histories = defaultdict[str, _History](_History)
         self._allowance = BURST
         self._time = -math.inf
-        self._top_score = 1e-6
 
     def choose(
         self, frame: Frame, targets: Sequence[Sighting], detected: Collection[str], doubtful: Collection[str] = ()
@@ -61,10 +70,8 @@ class ShotChooser:
             if target.track in detected and frame.time - history.last >= SHORTEST_PAUSE_S:
                 hidden, touched = _hidden_and_touched(target, targets)
                 history.crossed |= touched > CROSSING
-                # Detectors score on different scales, so a score counts against the best on this camera.
-                self._top_score = max(self._top_score, target.score)
-                quality = _framing(target.box, size_of(frame.yuv)[1]) * (1 - hidden**2) * (1 - 0.8 * touched**4)
-                quality *= min(target.score / (0.85 * self._top_score), 1)
+                quality = _framing(target.box, size_of(frame.yuv)[1]) * (1 - hidden**2) * (1 - MOST_HIDDEN * touched**4)
+                quality *= min(target.score / STRONG, 1)
                 if _is_wanted(history, frame.time, quality, touched > CROSSING):
                     wanted.append((history.looks, -quality, target, history))
         shots = []
@@ -96,9 +103,9 @@ def _hidden_and_touched(target: Sighting, targets: Sequence[Sighting]) -> tuple[
         if x0 < right and x1 > left and y0 < bottom and y1 > top and other is not target:
             share = (min(x1, right) - max(x0, left)) * (min(y1, bottom) - max(y0, top)) / _area(target.box)
             # Whoever stands lower in the picture is nearer. Someone behind still shows at the crop's sides.
-            hidden += share * (0.3 if y1 < bottom - 0.05 * (bottom - top) else 1)
+            hidden += share * (FROM_BEHIND if y1 < bottom else 1)
             touched = max(touched, share)
-    return min(hidden, 0.9), touched
+    return min(hidden, MOST_HIDDEN), touched
 
 
 def _area(box: Box) -> float:
@@ -108,18 +115,15 @@ def _area(box: Box) -> float:
 def _framing(box: Box, height_px: int) -> float:
     """From 0 to 1: how large and how whole the person is."""
     left, top, right, bottom = box
-    across, down = max(min(right, 1) - max(left, 0), 0), max(min(bottom, 1) - max(top, 0), 0)
-    framing = math.sqrt(min(down * height_px / FULL_HEIGHT_PX, 1)) * across * down / _area(box)
-    # Detectors stop their boxes at the edge, so a box that touches it may hold any part of a person.
-    return framing * (0.5 if left < 0.005 or right > 0.995 else 1) * (0.8 if top < 0.005 or bottom > 0.995 else 1)
+    framing = math.sqrt(min((bottom - top) * height_px / FULL_HEIGHT_PX, 1))
+    # Boxes stop at the edge, so one that touches it may hold any part of a person.
+    return framing * (AT_SIDE if min(left, 1 - right) < EDGE else 1) * (AT_END if min(top, 1 - bottom) < EDGE else 1)
 
 
 def _is_wanted(history: _History, time: float, quality: float, crossing: bool) -> bool:
-    if quality > history.best + 0.3:
-        return True
-    if history.crossed and quality > 0.5 * history.best and (not crossing or time - history.last > IN_CROWD_S):
-        return True
-    return time >= history.due and quality > history.best * (0.7 if time < history.due + 1 else 0.4)
+    after_crossing = history.crossed and (not crossing or time - history.last > IN_CROWD_S)
+    is_due = after_crossing or time >= history.due
+    return quality > (WORSE * history.best if is_due else history.best + BETTER)
 
 
 def _take(frame: Frame, target: Sighting, quality: float, history: _History) -> Shot | None:
@@ -130,12 +134,16 @@ def _take(frame: Frame, target: Sighting, quality: float, history: _History) -> 
     history.due = frame.time + PAUSES_S[min(history.looks, len(PAUSES_S) - 1)]
     history.crossed, history.last, history.best = False, frame.time, max(history.best, quality)
     history.looks += 1
-    sketch = np.asarray(cv2.resize(crop, (24, 48)), np.uint8)
-    if history.looks > 3 and history.sketch is not None and cv2.absdiff(sketch, history.sketch).mean() < NOVEL:
+    sketch = np.asarray(cv2.resize(crop, SKETCH), np.uint8)
+    if (
+        history.looks >= len(PAUSES_S)
+        and history.sketch is not None
+        and cv2.absdiff(sketch, history.sketch).mean() < NOVEL
+    ):
         return None
     history.sketch = sketch
     # Sharpness has no absolute scale, as plain clothes have little: it counts against the track's own best.
     sharpness = float(cv2.meanStdDev(cv2.Laplacian(sketch[..., 1], cv2.CV_16S))[1][0, 0]) + 1
     history.sharpest = max(history.sharpest, sharpness)
-    quality *= min(1.5 * sharpness / history.sharpest, 1)
+    quality *= min(BLUR * sharpness / history.sharpest, 1)
     return Shot(frame.camera, frame.time, target.track, target.box, float(quality), shrunk(crop))

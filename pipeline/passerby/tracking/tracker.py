@@ -5,36 +5,31 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from passerby.boxes import Boxes, areas, intersections
-from passerby.messages import Box, EndReason
+from passerby.boxes import Boxes
+from passerby.messages import EndReason
 from passerby.pictures import Pixels, size_of
 from passerby.settings.tracking import TrackingSettings
-from passerby.tracking.appearance import COLUMNS, ROWS, Appearance, stripes_in
-from passerby.tracking.association import associate
+from passerby.tracking.appearance import Appearance
+from passerby.tracking.association import associate, newcomers
 from passerby.tracking.background import Background
 from passerby.tracking.blobs import MotionDetector
 from passerby.tracking.budget import Allowance, Budget
-from passerby.tracking.detection import Detector
-from passerby.tracking.memory import Memory, glance_at, is_at_side
+from passerby.tracking.detection import Detection, Detector
+from passerby.tracking.heights import Heights
+from passerby.tracking.memory import glance_at
 from passerby.tracking.motion import Motion
+from passerby.tracking.occlusion import find_covers, origin_of
 from passerby.tracking.presets import PRESETS
-from passerby.tracking.pursuit import find_covers, pace_of_doubt, pursue
-from passerby.tracking.schedule import Look, Lookout, Scheduler
-from passerby.tracking.track import CONFIRMED, Track
+from passerby.tracking.schedule import Look, NetworkSchedule, Schedule
+from passerby.tracking.track import Track
 
 IDLE_STEP_S = 0.38
 """The time between examined frames while nobody is in view and nothing moves."""
-START, START_INSIDE, LEARN = 0.42, 0.8, 0.3
-"""The scores that a detection needs to start a track, to start one inside another, and to teach a model."""
-DOUBTFUL_START = 0.3
-"""The extra evidence that a track needs for a name at the picture's side, or on a track that may be the same person."""
-BLIND_S = 0.06
-"""A search over a long gap between frames is a guess, so each such time past two steps counts as a whole recheck."""
-CLEAR_MARGIN = 3.0
+BLIND_S = 0.25
+"""Over a longer gap between frames the search is a guess, so the detector looks at everyone."""
 
 
 class Changes(NamedTuple):
@@ -46,17 +41,24 @@ class Changes(NamedTuple):
     doubtful: list[Track]
 
 
+class _View(NamedTuple):
+    """What is known of the scene, for as long as the picture keeps its size."""
+
+    background: Background
+    heights: Heights
+    schedule: Schedule
+
+
 class Tracker:
     def __init__(self, detector: Detector | None, settings: TrackingSettings, budget: Budget, run: str) -> None:
         """Without a detector, whatever moves is tracked. Tracks are named `run`, a hyphen and a number."""
         self._preset, self._settings, self._budget, self._run = PRESETS[settings.preset], settings, budget, run
-        self._lookout: Lookout = Scheduler(detector, self._preset, Allowance(budget)) if detector else MotionDetector()
-        self._appearance = Appearance
+        self._detector, self._appearance = detector, Appearance
         if settings.descriptor == "covariance":
             from passerby.tracking.covariance import CovarianceAppearance  # It has kernels of its own to load.
 
             self._appearance = CovarianceAppearance
-        self._background: Background | None = None
+        self._view: _View | None = None
         self._examined_at = -math.inf
         self.next_time = 0.0
         """Frames before this time are not examined: their boxes are predictions."""
@@ -68,7 +70,7 @@ class Tracker:
     def update(self, yuv: Pixels, time: float) -> Changes:
         """Advance to a frame. Its time may not be before the last one's."""
         changes = Changes([], [], [], [])
-        background = self._fit(yuv, time)
+        background, heights, schedule = view = self._view_of(yuv, time)
         for track in self.tracks:
             track.box = track.motion.box_at(time)
         if time < self.next_time:
@@ -76,107 +78,91 @@ class Tracker:
         if not background.update(yuv, time, [track.box for track in self.tracks if track.shown]):
             return changes
         self._follow(yuv, time, background)
-        if look := self._lookout.look(yuv, time, self.tracks, background):
-            self._take_in(look, yuv, time, background, changes)
+        if look := schedule.look(yuv, time, self.tracks):
+            self._take_in(look, yuv, time, view, changes)
         self._retire(time, background.size, changes)
-        step_s = self._preset.step_s if self.tracks or background.moves > 2 else IDLE_STEP_S
+        for track in self.tracks:
+            if track.seen_at == time:
+                track.stand(heights)
+        step_s = self._preset.step_s if self.tracks or background.is_stirring else IDLE_STEP_S
         self._examined_at = time
         # No filter can predict a shake, so then every frame counts.
-        self.next_time = time + self._budget.slowed(0 if background.shaken else step_s)
+        self.next_time = time + self._budget.slowed(0 if any(background.shift) else step_s)
         return changes
 
     def clear(self) -> list[Track]:
         """Forget everything, and return the tracks that had been started."""
-        started, self.tracks, self._background = [track for track in self.tracks if track.name], [], None
+        started, self.tracks, self._view = [track for track in self.tracks if track.name], [], None
         return started
 
-    def _fit(self, yuv: Pixels, time: float) -> Background:
-        """The background, begun afresh when the picture changes size."""
+    def _view_of(self, yuv: Pixels, time: float) -> _View:
         size = size_of(yuv)
-        if self._background is None or self._background.size != size:
-            old = self._background.size if self._background else size
+        if self._view is None or self._view.background.size != size:
+            old = self._view.background.size if self._view else size
             for track in self.tracks:
                 track.move(0, 0, size[0] / old[0], size[1] / old[1])
-            self._background = Background(yuv, time)
-        return self._background
+            background, heights = Background(yuv, time), Heights(size)
+            schedule = (
+                NetworkSchedule(self._detector, self._preset, Allowance(self._budget), background, heights)
+                if self._detector
+                else MotionDetector(background)
+            )
+            self._view = _View(background, heights, schedule)
+        return self._view
 
     def _follow(self, yuv: Pixels, time: float, background: Background) -> None:
-        if any(background.shift):
-            for track in self.tracks:
-                track.move(*background.shift)
-        find_covers(self.tracks)
-        rest_s = 0 if background.shaken else self._preset.rest_s
-        elapsed = time - self._examined_at
-        rechecks = elapsed / self._preset.recheck_s + max(elapsed - 2 * self._preset.step_s, 0) / BLIND_S
         for track in self.tracks:
-            if self._settings.descriptor != "none" and pursue(track, yuv, time, rest_s):
+            if any(background.shift):
+                track.move(*background.shift)
+            if background.relit_at == time:
+                track.relight()
+        find_covers(self.tracks)
+        elapsed = time - self._examined_at
+        for track in self.tracks:
+            if self._settings.descriptor != "none" and track.follow(yuv, time):
                 self.counts["searches"] += 1
-            track.doubt += rechecks * pace_of_doubt(track, time, background)
+            track.doubt += elapsed / self._preset.recheck_s * track.pace + (elapsed > BLIND_S)
 
-    def _take_in(self, look: Look, yuv: Pixels, time: float, background: Background, changes: Changes) -> None:
-        boxes: list[Box] = [tuple(box) for box in look.found.boxes.tolist()]
-        scores, noise = look.found.scores.tolist(), look.found.noise.tolist()
+    def _take_in(self, look: Look, yuv: Pixels, time: float, view: _View, changes: Changes) -> None:
+        background, found = view.background, look.found
         self.counts["looks"] += 1
-        self.counts["detections"] += len(boxes)
-        spare = dict.fromkeys(range(len(boxes)))
-        stripes = [stripes_in(yuv, box) for box in boxes]
+        self.counts["detections"] += len(found)
         # A moving blob may hold several people, and would then look like none of them.
-        glances = {} if isinstance(self._lookout, MotionDetector) else glance_at(yuv, look.found, LEARN)
-        for track, at, margin in associate(self.tracks, time, look.found, stripes, glances, background.relit_at):
-            del spare[at]
-            if margin < CLEAR_MARGIN or track.misses:
+        glances = glance_at(yuv, found) if self._detector else {}
+        pairs = associate(self.tracks, time, found, glances, background.size)
+        for track, at, contested in pairs:
+            if contested or track.misses:
                 changes.doubtful.append(track)
-            track.motion.correct(time, boxes[at], noise[at] * (1 + track.hidden))
-            box = track.motion.box_at(time)
-            foreground = background.foreground_in(box, ROWS, COLUMNS)
-            if scores[at] > LEARN and track.detected_at < background.relit_at:
-                track.appearance = self._appearance(yuv, box, foreground, self._settings.update)
-                track.memory = Memory()
-            elif scores[at] > LEARN:
-                track.appearance.learn(yuv, box, foreground, track.covers)
-            if at in glances:
-                track.memory.learn(glances[at], 1 - track.hidden)
-            track.hit(time, scores[at], _stands_out(foreground, time, background))
-            changes.detected.append(track)
-        missed = set(look.sought).difference(changes.detected)
-        for track in missed:
-            track.miss(time, background.is_vacant(track.box))
-        self._name(changes.detected, background.size[0], changes)
-        for at in spare:
-            if scores[at] >= START and self._may_start(boxes[at], scores[at], background.size):
-                foreground = background.foreground_in(boxes[at], ROWS, COLUMNS)
-                appearance = self._appearance(yuv, boxes[at], foreground, self._settings.update)
-                self.tracks.append(track := Track(Motion(boxes[at], time, noise[at]), appearance))
-                if at in glances:
-                    track.memory.learn(glances[at], 1)
-                track.hit(time, scores[at], _stands_out(foreground, time, background))
-                changes.detected.append(track)
-                self._name([track], background.size[0], changes)
-        if missed:
-            find_covers(self.tracks)
-
-    def _name(self, tracks: list[Track], width: int, changes: Changes) -> None:
-        for track in (track for track in tracks if not track.name):
-            doubtful = is_at_side(track.box, width) or self._crowding(track.box, most_misses=2) > 0.4
-            if track.evidence >= CONFIRMED + DOUBTFUL_START * doubtful:
+            track.correct(yuv, time, found[at])
+        matched = [(track, at) for track, at, _ in pairs]
+        for at in newcomers(found, [at for _, at in matched]):
+            if started := self._start(yuv, time, found[at], background.size):
+                matched.append((started, at))
+        for track, at in matched:
+            track.hit(time, found[at].score, background.moves_in(found[at].box), glances.get(at))
+            if track.is_whole(background.size):
+                view.heights.learn(found[at].box)
+            if track.is_confirmed and not track.name:
                 self.counts["tracks_started"] += 1
                 track.name = f"{self._run}-{self.counts['tracks_started']}"
                 changes.started.append(track)
+            changes.detected.append(track)
+        if missed := set(look.sought).difference(changes.detected):
+            for track in missed:
+                track.miss()
+            find_covers(self.tracks)
 
-    def _may_start(self, box: Box, score: float, size: tuple[int, int]) -> bool:
-        if self.ignored and self.ignored(np.array([box]) / (size * 2))[0]:
-            return False
+    def _start(self, yuv: Pixels, time: float, detection: Detection, size: tuple[int, int]) -> Track | None:
+        if self.ignored and self.ignored(np.array([detection.box]) / (size * 2))[0]:
+            return None
         if len(self.tracks) >= self._settings.max_tracks:
             self.counts["tracks_refused"] += 1
-            return False
-        return score > START_INSIDE or self._crowding(box) < 0.75
-
-    def _crowding(self, box: Box, most_misses: int = 0) -> float:
-        """The most that a box shares with a named track, as a part of the smaller of the two."""
-        own = np.array([box])
-        named = [track.box for track in self.tracks if track.name and track.misses <= most_misses]
-        others = np.array(named).reshape(-1, 4)
-        return float((intersections(own, others)[0] / np.minimum(areas(others), areas(own))).max(initial=0))
+            return None
+        appearance = self._appearance(yuv, detection.box, self._settings.update)
+        track = Track(Motion(detection.box, time, detection.noise, size), appearance)
+        track.origin = origin_of(track.box, time, self.tracks)
+        self.tracks.append(track)
+        return track
 
     def _retire(self, time: float, size: tuple[int, int], changes: Changes) -> None:
         kept = []
@@ -189,9 +175,3 @@ class Tracker:
             elif track.name:
                 changes.ended.append((track, reason))
         self.tracks = kept
-
-
-def _stands_out(foreground: NDArray[np.float32], time: float, background: Background) -> bool:
-    """A scene that was learnt a moment ago holds whoever was in it, so it cannot tell."""
-    least = 0.35 if background.shaken else 0.15
-    return cv2.countNonZero(foreground) > least * foreground.size or time - background.relit_at < 0.2

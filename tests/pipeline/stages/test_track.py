@@ -16,6 +16,7 @@ from passerby.messages import (
     TrackStarted,
 )
 from passerby.settings.places import Places
+from passerby.tracking.presets import PRESETS
 from support.walkers import Scene, ShadeDetector, Walker, only, play, track_stage, tracks_on
 
 ACROSS = Walker([(1, -0.1), (7, 1.1)])
@@ -71,10 +72,11 @@ def test_the_detector_rests_between_looks_and_sees_only_crops():
     assert detector.pixels < 0.03 * 200 * 416 * 256
 
 
-def test_an_empty_scene_is_looked_at_once_and_most_frames_are_not_wanted():
+def test_an_empty_scene_is_swept_slowly_and_most_frames_are_not_wanted():
     stage = track_stage(detector := ShadeDetector())
     wanted = [stage.handle(frame) for frame in Scene().frames(20) if frame.time >= stage.next_time]
-    assert detector.looks == 1 and len(wanted) <= 200 / 3 + 1
+    assert detector.looks <= 2 + 20 / PRESETS["balanced"].sweep_s
+    assert len(wanted) <= 200 / 3 + 1
 
 
 def test_a_swaying_tree_is_looked_at_ever_more_rarely():

@@ -1,7 +1,7 @@
 import numpy as np
 
 from passerby.pictures import from_bgr
-from passerby.tracking.detection import Detections
+from passerby.tracking.detection import Detection
 from passerby.tracking.memory import Memory, glance_at, unlikeness
 from support.targets import texture
 
@@ -15,8 +15,7 @@ def glances(clothes, *boxes, seed=0, score=0.9):
     left, top, right, bottom = boxes[0]
     for colour, rows in zip(clothes, np.array_split(np.arange(top, bottom), 2), strict=True):
         picture[rows, left:right] = picture[rows, left:right] - 100 + np.uint8(colour)
-    found = Detections(np.array(boxes, float), np.full(len(boxes), score), np.ones(len(boxes)))
-    return glance_at(from_bgr(picture), found, 0.3)
+    return glance_at(from_bgr(picture), [Detection(box, score) for box in boxes])
 
 
 def test_a_memory_still_knows_its_person_after_two_glances_at_someone_else():
@@ -27,8 +26,8 @@ def test_a_memory_still_knows_its_person_after_two_glances_at_someone_else():
     assert ann < 0 < bob
 
 
-def test_small_cut_off_and_overlapped_crops_count_for_less_and_weak_ones_not_at_all():
+def test_small_and_overlapped_crops_count_for_less_and_weak_ones_not_at_all():
     assert glances(ANN, WHOLE)[0].clarity == 1
-    for boxes in ([(100, 40, 120, 100)], [(0, 40, 60, 200)], [WHOLE, (120, 40, 180, 200)]):
+    for boxes in ([(100, 40, 120, 100)], [WHOLE, (120, 40, 180, 200)]):
         assert 0 < glances(ANN, *boxes)[0].clarity < 0.9
     assert glances(ANN, WHOLE, score=0.2) == {}

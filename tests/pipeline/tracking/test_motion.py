@@ -42,3 +42,15 @@ def test_a_doubtful_measurement_moves_it_less():
     sure.follow(0.1, walking(0.3), noise=1)
     doubtful.follow(0.1, walking(0.3), noise=10)
     assert 100 < doubtful.box_at(0.1)[0] < sure.box_at(0.1)[0] < 118
+
+
+def test_a_box_that_the_pictures_edge_cuts_keeps_its_height():
+    motion = Motion((100, 100, 180, 300), 0, picture=(640, 360))
+    for step in range(1, 16):
+        motion.correct(step / 10, (100, 100 + 12 * step, 180, min(300 + 12 * step, 360)))
+    assert motion.box_at(1.5) == pytest.approx((100, 280, 180, 480), abs=20)
+
+
+def test_someone_near_is_expected_to_swerve_more_than_someone_far():
+    near, far = (Motion(walking(0), 0, picture=picture) for picture in ((320, 180), (1920, 1080)))
+    assert near.spread_at(1)[0] > far.spread_at(1)[0]

@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,10 +5,9 @@ from hypothesis import strategies as st
 
 from passerby.pictures import from_bgr
 from passerby.tracking import search
-from passerby.tracking.appearance import COLUMNS, ROWS, Appearance
+from passerby.tracking.appearance import Appearance
 from support.targets import texture
 
-UNKNOWN = np.zeros((ROWS, COLUMNS), np.float32)
 BOX = (100.0, 40.0, 148.0, 136.0)
 PICTURE = texture(3, 320, 180, grain=12)
 
@@ -48,27 +46,18 @@ def test_terms_are_looked_up_layer_by_layer():
 
 @given(st.integers(-12, 12), st.integers(-6, 6))
 def test_a_shift_is_found_to_a_fraction_of_a_cell(dx, dy):
-    found = Appearance(from_bgr(PICTURE), BOX, UNKNOWN).search(
-        from_bgr(np.roll(PICTURE, (dy, dx), (0, 1))), BOX, (20.0, 12.0)
-    )
+    found = Appearance(from_bgr(PICTURE), BOX).search(from_bgr(np.roll(PICTURE, (dy, dx), (0, 1))), BOX, (20.0, 12.0))
     np.testing.assert_allclose(found.box, np.add(BOX, (dx, dy, dx, dy)), atol=1.7)
     assert found.confidence > 0.5
 
 
-@pytest.mark.parametrize("growth", [0.94, 1.06])
-def test_the_search_leans_towards_the_new_size(growth):
-    zoomed = cv2.warpAffine(PICTURE, cv2.getRotationMatrix2D((123.5, 87.5), 0, growth), (320, 180))
-    _, top, _, bottom = Appearance(from_bgr(PICTURE), BOX, UNKNOWN).search(from_bgr(zoomed), BOX, (0.0, 0.0)).box
-    assert 0.3 < np.log((bottom - top) / 96) / np.log(growth) < 1.2
-
-
 def test_a_featureless_picture_gives_no_confidence():
     flat = from_bgr(np.full_like(PICTURE, 90))
-    assert Appearance(from_bgr(PICTURE), BOX, UNKNOWN).search(flat, BOX, (9.0, 9.0)).confidence < 0.01
+    assert Appearance(from_bgr(PICTURE), BOX).search(flat, BOX, (9.0, 9.0)).confidence < 0.01
 
 
 def test_what_lies_behind_another_track_is_left_out():
-    look, covered = Appearance(from_bgr(PICTURE), BOX, UNKNOWN), PICTURE.copy()
+    look, covered = Appearance(from_bgr(PICTURE), BOX), PICTURE.copy()
     covered[95:] = texture(4, 320, 85)
     found = look.search(from_bgr(covered), BOX, (9.0, 9.0), np.array([[0.0, 95, 320, 180]]))
     np.testing.assert_allclose(found.box, BOX, atol=1)
@@ -76,9 +65,12 @@ def test_what_lies_behind_another_track_is_left_out():
     assert look.search(from_bgr(covered), BOX, (9.0, 9.0), np.array([[0.0, 0, 320, 180]])).confidence == 0
 
 
-def test_a_hidden_block_is_frozen_while_the_rest_learns():
-    look, later = Appearance(from_bgr(PICTURE), BOX, UNKNOWN), PICTURE // 8 * 7
-    later[112:] = 255, 0, 0
-    before = look.stripes.reshape(4, -1)
-    look.learn(from_bgr(later), BOX, UNKNOWN)
-    assert (np.abs(look.stripes.reshape(4, -1) - before).max(axis=1) > 1e-4).tolist() == [True, True, True, False]
+def test_what_lies_behind_another_track_is_not_learnt():
+    covered = PICTURE.copy()
+    covered[95:] = 255, 0, 0
+    careful, careless = Appearance(from_bgr(PICTURE), BOX), Appearance(from_bgr(PICTURE), BOX)
+    careful.learn(from_bgr(covered), BOX, np.array([[-99.0, 88, 420, 180]]))
+    careless.learn(from_bgr(covered), BOX)
+    kept, spoilt = (look.search(from_bgr(PICTURE), BOX, (9.0, 9.0)).confidence for look in (careful, careless))
+    assert kept == pytest.approx(1, abs=0.01)
+    assert spoilt < 0.9

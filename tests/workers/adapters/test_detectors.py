@@ -7,8 +7,8 @@ from passerby.boxes import overlaps
 from passerby.errors import InputError
 from passerby.pictures import size_of
 from passerby.settings.tracking import DetectorSettings
-from passerby.tracking import mosaic
-from passerby.tracking.detection import detect
+from passerby.tracking import windows
+from passerby.tracking.detection import boxes_of, detect
 from passerby_workers.adapters import yolox
 from passerby_workers.adapters.detectors import NetworkDetector
 from passerby_workers.adapters.networks import Network, read_graph
@@ -62,20 +62,21 @@ def test_a_yolov8_network_gets_rgb_from_0_to_1_and_gives_the_chosen_classes(yolo
     [
         ("yolox_nano.onnx", {}, None),
         ("yolox_nano.onnx", {"device": "cuda", "provider": "CPUExecutionProvider"}, (416, 416)),
+        ("person-detection-0200.xml", {}, None),
         ("person-detection-retail-0013.xml", {}, (544, 320)),
     ],
 )
 def test_real_networks_find_the_people_in_a_street(models, street, file, runtime, fixed):
     (yuv, truth), detector = street, NetworkDetector(models / file, DetectorSettings(), **runtime)
-    found = detect(detector, yuv, [mosaic.whole(size_of(yuv), fixed or (512, 512), cut=not fixed)])
+    found = detect(detector, yuv, [windows.whole(size_of(yuv), fixed or (512, 384))])
     assert detector.fixed_size == fixed
-    assert (overlaps(truth, found.boxes[found.scores > 0.4]).max(axis=1) > 0.5).all()
-    assert (found.scores > 0.5).sum() <= len(truth) + 1
+    assert (overlaps(truth, boxes_of([one for one in found if one.score > 0.4])).max(axis=1) > 0.5).all()
+    assert sum(one.score > 0.5 for one in found) <= len(truth) + 1
 
 
 def test_lightening_yolox_keeps_its_answers(models, street):
     graph = read_graph(models / "yolox_nano.onnx")
-    picture = mosaic.paint(street[0], mosaic.whole(size_of(street[0]), (416, 320), cut=False))
+    picture = windows.paint(street[0], windows.whole(size_of(street[0]), (416, 320)))
     full = Network(graph, size=(416, 320))(picture)[0][:, [0, 1, 2, 3, 4, 5, 7]]
     light = Network(yolox.lighten(graph, [0, 2]), size=(416, 320))(picture)[0]
     confident = full[:, 4] > 0.5
@@ -125,3 +126,17 @@ def test_an_absent_device_is_an_error_and_never_a_fall_back(yolov8, monkeypatch)
     for device in ("gpu", "npu", "cuda"):
         with pytest.raises(InputError, match=f"device {device}"):
             NetworkDetector(yolov8, DetectorSettings(), device, provider="AbsentExecutionProvider")
+
+
+@pytest.mark.parametrize(
+    ("settings", "device", "model"),
+    [
+        ({}, "cpu", "person-detection-0200"),
+        ({"classes": ["Person"]}, "cpu", "person-detection-0200"),
+        ({"classes": ["person", "car"]}, "cpu", "yolox-nano"),
+        ({}, "cuda", "yolox-nano"),
+        ({"model": "yolox-nano"}, "cpu", "yolox-nano"),
+    ],
+)
+def test_the_default_detector_is_one_that_can_do_what_is_asked(settings, device, model):
+    assert DetectorSettings(**settings).model_on(device) == model

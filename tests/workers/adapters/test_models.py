@@ -77,15 +77,16 @@ def test_the_users_own_folder_is_trusted_and_filled_only_on_request(cache, tmp_p
     assert (requests, model_path("net").read_text()) == (["/net.bin"], "mine")
 
 
-def test_the_embedding_pins_are_those_of_the_tested_files(models):
-    for file in MODELS["reid-0287"].files:
+@pytest.mark.parametrize("name", ["person-detection-0200", "reid-0287"])
+def test_the_pins_are_those_of_the_tested_files(models, name):
+    for file in MODELS[name].files:
         assert hashlib.sha256((models / file.name).read_bytes()).hexdigest() == file.sha256
 
 
 def test_the_command_lists_what_is_here_and_where_the_rest_comes_from(tmp_path, monkeypatch):
     monkeypatch.setenv("PASSERBY_MODELS", str(tmp_path))
     (tmp_path / "yolox_nano.onnx").touch()
-    detector, embedding, *_ = passerby("models", "list").stdout.splitlines()
+    _, detector, embedding = passerby("models", "list").stdout.splitlines()
     assert "present" in detector and "missing  https://" in embedding
     assert passerby("models", "fetch", "yolox-nano").stdout == f"{tmp_path / 'yolox_nano.onnx'}\n"
     assert "no model called 'yolo'" in passerby("models", "fetch", "yolo").stderr

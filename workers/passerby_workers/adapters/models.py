@@ -36,6 +36,14 @@ def _from_zoo(name: str, xml: str, weights: str) -> tuple[ModelFile, ...]:
 
 
 MODELS = {
+    "person-detection-0200": Model(
+        "detector",
+        _from_zoo(
+            "person-detection-0200",
+            "6a393e1a58607cf65ff58b437b0aeb0bf6c46a18926e1c5718374c804c419faa",
+            "cebd5b36edce228fd7a519b372d824f220466c4c7a0d75bfe22fbb6c5aca4fcd",
+        ),
+    ),
     "yolox-nano": Model(
         "detector",
         (

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from passerby.pictures import Pixels, size_of
 from passerby.settings.tracking import DetectorSettings, Device
 from passerby_workers.adapters.conversion import to_jpeg
-from passerby_workers.adapters.models import missing_files, model_path
+from passerby_workers.adapters.models import missing_files
 from passerby_workers.adapters.sources import Loss, Picture, Source
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
@@ -121,19 +121,19 @@ def _for(seconds: float, pictures: Iterator[Picture | Loss]) -> Iterator[Picture
 
 @lru_cache(maxsize=1)
 def _detector(settings: DetectorSettings, device: Device) -> "Detector":
-    from passerby_workers.adapters.detectors import NetworkDetector
+    from passerby_workers.adapters.detectors import load_detector
 
-    path = model_path(settings.model) if isinstance(settings.model, str) else settings.model
-    return NetworkDetector(path, settings, device)
+    return load_detector(settings, device)
 
 
 def _person_heights(samples: list[Pixels], config: Config) -> list[float] | None:
-    """As shares of the picture. The detector sees more pixels than it does when tracking, to find small people too."""
-    model = config.detector.model
+    """As shares of the picture. A whole round of the sweep finds small people too."""
+    model = config.detector.model_on(config.device)
     if model == "motion" or (isinstance(model, str) and missing_files(model)):
         return None
     # Slow to import, and not needed by a camera that fails.
-    from passerby.tracking import mosaic
+    from passerby.tracking import sweep, windows
+    from passerby.tracking.association import START
     from passerby.tracking.detection import detect
 
     heights: list[float] = []
@@ -141,7 +141,7 @@ def _person_heights(samples: list[Pixels], config: Config) -> list[float] | None
         detector = _detector(config.detector, config.device)
         for yuv in samples:
             size = size_of(yuv)
-            canvas = mosaic.whole(size, detector.fixed_size or (832, 832), cut=detector.fixed_size is None)
-            found = detect(detector, yuv, [canvas])
-            heights += [float(box[3] - box[1]) / size[1] for box in found.boxes[found.scores > 0.45]]
+            shown = [windows.whole(size, detector.fixed_size)] if detector.fixed_size else sweep.round_of(size)
+            found = [one.box for one in detect(detector, yuv, shown) if one.score > START and not one.cut]
+            heights += [(bottom - top) / size[1] for _, top, _, bottom in found]
     return heights

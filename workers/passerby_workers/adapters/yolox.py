@@ -19,15 +19,6 @@ def lighten(graph: Graph, classes: list[int]) -> Graph | None:
     return graph
 
 
-def without_coarsest(light: Graph) -> Graph:
-    """A lightened graph less its last level, at stride 32, which answers only for things larger than a strip."""
-    light = light.clone()
-    rows = light.get_results()[0].input_value(0).get_node()
-    rows.input(0).replace_source_output(operations.concat(_source(rows, "Concat").input_values()[:-1], 2).output(0))
-    light.validate_nodes_and_infer_types()
-    return light
-
-
 def _source(node: Node, kind: str, port: int = 0) -> Node:
     source = node.input_value(port).get_node()
     if source.get_type_name() != kind:

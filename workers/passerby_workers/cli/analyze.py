@@ -24,7 +24,7 @@ def analyze(
         Path | None, typer.Option(help="Take settings from here, and places from the camera named as each video is.")
     ] = None,
     preset: Preset = None,
-    detector: Annotated[str | None, typer.Option(help="yolox-nano, motion, or an ONNX or IR file.")] = None,
+    detector: Annotated[str | None, typer.Option(help="A built-in name, or an ONNX or IR file.")] = None,
     signature: Annotated[Literal["default", "brownian"] | None, typer.Option(help="brownian needs no model.")] = None,
     start: Annotated[
         str | None, typer.Option(help="When the recordings began. Without it, event times count from 1970-01-01.")

@@ -29,4 +29,4 @@ def list_models() -> None:
     for name, model in models.MODELS.items():
         missing = models.missing_files(name)
         where = " ".join(file.url for file in missing) or models.model_path(name)
-        typer.echo(f"{name:<11} {model.job:<18} {'missing' if missing else 'present'}  {where}")
+        typer.echo(f"{name:<22} {model.job:<10} {'missing' if missing else 'present'}  {where}")

@@ -1,18 +1,15 @@
 """Track stages for the cameras of one process, which share one detector and one budget."""
 
-from pathlib import Path
-
 import cv2
 
 from passerby.settings.places import Places
 from passerby.stages.track import TrackStage
-from passerby.tracking import mosaic
 from passerby.tracking.budget import Budget
 from passerby.tracking.detection import Detector
 from passerby.tracking.presets import PRESETS
 from passerby.tracking.tracker import Tracker
 from passerby.tracking.warming import warm_kernels
-from passerby_workers.adapters.models import model_path
+from passerby.tracking.windows import INPUT_SIZES
 from passerby_workers.config.model import Config
 
 
@@ -31,8 +28,6 @@ class TrackStages:
 
     def _load_detector(self) -> Detector:
         # Imported here, so that the motion detector does not pay for loading OpenVINO.
-        from passerby_workers.adapters.detectors import NetworkDetector
+        from passerby_workers.adapters.detectors import load_detector
 
-        settings = self._config.detector
-        path = settings.model if isinstance(settings.model, Path) else model_path(settings.model)
-        return NetworkDetector(path, settings, self._config.device, mosaic.strip_sizes(self._preset.strip_height))
+        return load_detector(self._config.detector, self._config.device, INPUT_SIZES)
