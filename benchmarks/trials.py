@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 from unittest.mock import patch
 
 import cv2
@@ -31,48 +31,39 @@ from passerby_workers.adapters.detectors import load_detector
 from passerby_workers.adapters.video import read_video
 
 Changes = dict[str, Any]
-"""New values by name: `module.CONSTANT` under `passerby.tracking`, `preset.field` or `settings.field`."""
+"""New values by name: `module.CONSTANT` of `passerby.tracking`, or a field of `preset`, `settings` or `detector`."""
 SCORED_PER_S = 7
 """Scoring every frame would take as long as tracking does."""
-
-
-class Trial(NamedTuple):
-    """Copy number `copy` starts that many frames late, and is mirrored if that is odd."""
-
-    view: View
-    copy: int
-    changes: Changes
 
 
 class _Counting:
     fixed_size = None
 
-    def __init__(self) -> None:
-        self.pixels = 0
+    def __init__(self, changes: Changes) -> None:
+        self._detector, self.pixels = _detector(changes.get("detector.model", "auto")), 0
 
     def __call__(self, bgr: Pixels) -> Rows:
         self.pixels += bgr.shape[0] * bgr.shape[1]
-        return _detector()(bgr)
+        return self._detector(bgr)
 
 
-def run_trials(trials: Sequence[Trial]) -> np.ndarray:
-    """A row for each: IDF1, HOTA, and the millions of pixels that the detector was shown."""
-    batches: dict[tuple[View, int], list[Changes]] = {}
-    for each in trials:
-        batches.setdefault((each.view, each.copy), []).append(each.changes)
+def run_grid(variants: Sequence[Changes], copies: int, views: Sequence[View]) -> np.ndarray:
+    """IDF1, HOTA and the millions of pixels that the detector was shown, by variant, copy and view.
+
+    Copy number n starts n frames late, and is mirrored if n is odd.
+    """
     with multiprocessing.Pool() as pool:
-        rows = pool.starmap(_run_batch, [(*key, changes) for key, changes in batches.items()], chunksize=1)
-    results = dict(zip(batches, map(iter, rows), strict=True))
-    return np.array([next(results[each.view, each.copy]) for each in trials])
+        rows = pool.starmap(_run_batch, [(each, copy, variants) for copy in range(copies) for each in views], 1)
+    return np.reshape(rows, (copies, len(views), len(variants), 3)).transpose(2, 0, 1, 3)
 
 
 @cache
-def _detector() -> Detector:
+def _detector(model: str) -> Detector:
     cv2.setNumThreads(1)
-    return load_detector(DetectorSettings(), "cpu", INPUT_SIZES)
+    return load_detector(DetectorSettings(model=model), "cpu", INPUT_SIZES)
 
 
-def _run_batch(view: View, copy: int, batch: list[Changes]) -> list[tuple[float, float, float]]:
+def _run_batch(view: View, copy: int, batch: Sequence[Changes]) -> list[tuple[float, float, float]]:
     frames, truth = list(read_video(view.video, view.name))[copy:], view.truth
     size = size_of(frames[0].yuv)
     if copy % 2:
@@ -84,7 +75,7 @@ def _run_batch(view: View, copy: int, batch: list[Changes]) -> list[tuple[float,
     truth = truth[(truth[:, 0] > copy) & (truth[:, 0] % every == 0)]
     results = []
     for changes in batch:
-        detector = _Counting()
+        detector = _Counting(changes)
         rows = np.array([row for row in _track(frames, detector, changes) if row[0] % every == 0]).reshape(-1, 6)
         rows[:, 2:] *= size * 2
         results.append((*view.score(rows, truth), detector.pixels / 1e6))
@@ -92,7 +83,7 @@ def _run_batch(view: View, copy: int, batch: list[Changes]) -> list[tuple[float,
 
 
 def _track(frames: list[Frame], detector: Detector, changes: Changes) -> Iterator[tuple[float, ...]]:
-    fields: dict[str, Changes] = {"preset": {}, "settings": {}}
+    fields: dict[str, Changes] = {"preset": {}, "settings": {}, "detector": {}}
     with ExitStack() as stack:
         for name, value in changes.items():
             owner, _, field = name.partition(".")

@@ -13,6 +13,7 @@ Rows = NDArray[np.float32]
 """Left, top, right, bottom and score."""
 
 LEAST_SCORE = 0.1
+SOFTEN = 1.0
 STRIDES = (8, 16, 32)
 COCO = (  # noqa: SIM905
     "person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,fire hydrant,stop sign,parking meter,"
@@ -80,4 +81,4 @@ def read_output(output: NDArray[np.float32], layout: Layout, size: tuple[int, in
     else:
         scores = output[0, 4:][classes].max(axis=0)
         centres, halves = output[0, :2].T, output[0, 2:4].T / 2
-    return np.concatenate([centres - halves, centres + halves, scores[:, None]], axis=1)[scores > LEAST_SCORE]
+    return np.concatenate([centres - halves, centres + halves, scores[:, None] ** SOFTEN], axis=1)[scores > LEAST_SCORE]

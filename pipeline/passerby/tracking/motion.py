@@ -29,7 +29,11 @@ SEARCH = 0.02
 FAR = 0.18
 """Someone who fills more than this share of the picture's height is near, and their rates change that much faster."""
 UNSEEN = 1e3
-LOOSE = 1
+"""The error of an edge that says nothing."""
+AT_BORDER = 0.02
+"""An edge within this many sizes of the picture's border is at it."""
+LOOSE = 1.0
+"""Legs may be hidden, so a bottom edge that lies higher than expected has this share of the difference as its error."""
 
 _RATES = np.zeros((7, 7))
 _RATES[[X, Y, WIDTH, HEIGHT], [SPEED_X, SPEED_Y, GROWTH, GROWTH]] = 1
@@ -82,14 +86,13 @@ class Motion:
         sees = np.zeros((4, 7))
         sees[:, :4] = (1, 0, -half, 0), (0, 1, 0, 0), (1, 0, half, 0), (0, 1, 0, height)
         errors = [noise * error for error in (SIDE, TOP, SIDE, BOTTOM)]
-        expected, margin = self.box_at(time), 0.02 * self.size
+        expected, margin = self.box_at(time), AT_BORDER * self.size
         for axis in (0, 1):
             if expected[axis] < box[axis] < margin:
                 errors[axis] = UNSEEN
             if expected[axis + 2] > box[axis + 2] > self._picture[axis] - margin:
                 errors[axis + 2] = UNSEEN
-        if LOOSE:
-            errors[3] = max(errors[3], LOOSE * (expected[3] - box[3]) / self.size)
+        errors[3] = max(errors[3], LOOSE * (expected[3] - box[3]) / self.size)
         self._step(time, np.subtract(box, self.box_at(self.time)) / self.size, sees, errors)
 
     def follow(self, time: float, box: Box, noise: float = 1) -> None:
