@@ -74,7 +74,7 @@ def week(folder: Path, days: float) -> Iterator[Sample]:
         for minute, messages in groupby(traffic.messages(visits, look), key=lambda message: message.time // 60):
             matching.handle(list(messages), {"tracker": int(minute)}, launch)
             if minute % 10 == 0:
-                while matching.maintain(launch + 60 * minute).more:
+                while matching.maintain(60 * minute).more:
                     pass
                 yield sample([process], folder)
         print(f"{matching.store.head} events")

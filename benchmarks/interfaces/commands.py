@@ -34,6 +34,7 @@ STOPPED: dict[str, Arguments] = {
     "topology": lambda given: [given.site.path],
     "erase": lambda given: [given.site.path, 7],
     "backup": lambda given: [given.site.path, given.folder],
+    "restore": lambda given: [given.site.path, max(given.folder.glob("passerby-*.db"))],
     "analyze": lambda given: [given.video, "--out", given.folder / "found"],
     "analyze --render": lambda given: [given.video, "--out", given.folder / "found"],
     "evaluate tracks": lambda given: [given.video.with_suffix(".txt"), given.folder / "found"],

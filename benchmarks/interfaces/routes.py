@@ -39,10 +39,14 @@ ROUTES: dict[str, object] = {
     "POST /api/search": "photo",
     "POST /api/tracks/{track}/confirm": None,
     "POST /api/tracks/{track}/split": None,
+    "GET /api/visits/{visit}": None,
+    "POST /api/visits/{visit}/confirm": None,
+    "POST /api/visits/{visit}/split": None,
     "GET /api/error-rates": None,
     "POST /api/identities/{identity}/merge": {"into": 1},
     "DELETE /api/identities/{identity}": None,
     "DELETE /api/tracks/undecided-{round}": None,
+    "DELETE /api/visits/{undecided}": None,
     "GET /api/cameras": None,
     "GET /api/snapshot?camera=camera-0": None,
     "GET /api/live": None,
@@ -58,11 +62,16 @@ STREAMS: dict[str, Callable[[Inputs], int]] = {
 }
 
 
-def _linked_tracks(given: Inputs) -> Iterator[str]:
-    """Recent tracks that were linked to an earlier one, each of another person."""
+def _linked_visits(given: Inputs) -> Iterator[dict[str, object]]:
+    """Recent visits that were linked to an earlier one, each of another person."""
     with Reader(given.site.data_dir) as log:
         journeys = [log.journey(person["identity"]) for person in log.identities(limit=150)]
-    return (journey[-1]["track"] for journey in journeys if len(journey) > 1)
+    return (journey[-1] for journey in journeys if len(journey) > 1)
+
+
+def _undecided_visits(given: Inputs) -> list[int]:
+    with Reader(given.site.data_dir) as log:
+        return [log.parts(f"undecided-{ROUNDS + turn}")[0].id for turn in range(ROUNDS)]
 
 
 def _wait_s(api: httpx.Client, method: str, path: str, body: object, given: Inputs) -> float:
@@ -83,14 +92,20 @@ def _subscription_s(given: Inputs) -> float:
 
 
 def times(given: Inputs) -> Iterator[tuple[str, float]]:
-    identities, tracks = count(100), _linked_tracks(given)
+    identities, linked, undecided = count(100), _linked_visits(given), _undecided_visits(given)
     with given.site as site, client(address_of(site)) as api:
         site.wait_for(lambda: all(camera["online"] for camera in site.status()["cameras"].values()))
         for route, body in ROUTES.items():
             method, path = route.split()
             rounds = 1 if method != "GET" and ("cameras" in path or "probe" in path) else ROUNDS
             paths = [
-                path.format(round=turn, identity=next(identities), track="{track}" in path and next(tracks))
+                path.format(
+                    round=turn,
+                    identity=next(identities),
+                    track="{track}" in path and next(linked)["track"],
+                    visit="{visit}" in path and next(linked)["id"],
+                    undecided=undecided[turn],
+                )
                 for turn in range(rounds)
             ]
             yield f"`{route}`", statistics.median(_wait_s(api, method, each, body, given) for each in paths)

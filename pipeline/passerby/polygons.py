@@ -44,6 +44,12 @@ def contains(polygon: Sequence[Point], point: Point) -> bool:
     return inside
 
 
+def overlap(one: Sequence[Point], other: Sequence[Point]) -> bool:
+    """Whether two polygons share any area."""
+    crossing = any(straddles(a, b) and straddles(b, a) for a in edges(one) for b in edges(other))
+    return crossing or any(contains(a, corner) for a, b in ((one, other), (other, one)) for corner in b)
+
+
 def distance(segment: Segment, point: Point, units: Point) -> float:
     """From the point to the nearest place on the segment, with x and y each measured in its own unit."""
     (ax, ay), (bx, by) = (((x - point[0]) / units[0], (y - point[1]) / units[1]) for x, y in segment)

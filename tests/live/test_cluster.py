@@ -31,7 +31,7 @@ def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     # A site's clock never starts below the last time in its store.
     with Store(folder / "edge/data") as store, store.transaction():
-        store.note_input([Tick(time.time() + AHEAD_S)], 0)
+        store.note_input([Tick(time.time() + AHEAD_S)])
     with lone_broker(folder / "broker") as broker:
         config = {"cameras": {"entrance": {"url": "demo://entrance"}}, "cluster": {"servers": broker.url, "edges": 1}}
         with (

@@ -15,7 +15,8 @@ from passerby.evaluation.site import Site as Scene
 from passerby.pictures import to_bgr
 from passerby_workers.config.outputs import Webhook
 from passerby_workers.outputs.webhook import signed_headers
-from passerby_workers.store import Reader
+from passerby_workers.store import Reader, Store
+from passerby_workers.store.backup import back_up
 from support.brokers import lone_broker
 from support.cameras import PASSWORD, USERNAME, RtspServer
 from support.command import PASSERBY
@@ -152,6 +153,9 @@ def test_a_command_works_in_the_readmes_folder(tmp_path, on_loopback, video, mod
     if arguments[:2] == ("camera", "add"):
         config = re.sub(r"  door: .*\n", "", config)
     (tmp_path / "site.yaml").write_text(config)
+    if arguments[0] == "restore":
+        Store(tmp_path / "data").close()
+        back_up(tmp_path / "data", tmp_path / arguments[-1])
     for name in arguments:
         if name.endswith(".mp4"):
             shutil.copy(video, tmp_path / name)

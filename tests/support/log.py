@@ -8,6 +8,7 @@ from jsonschema import Draft202012Validator
 from passerby.messages import Event
 
 BOX = [0.1, 0.2, 0.3, 0.8]
+SCHEMA = Draft202012Validator(json.loads((files("passerby_workers") / "events.schema.json").read_text()))
 
 
 def commit(store, *changes):
@@ -34,9 +35,8 @@ def visit(track, identity, start, end, camera="door", came_from=None):
 
 def check_log(events):
     """What holds for every whole log of a stopped site: the schema, no gaps, an end for every start, no id reused."""
-    validator = Draft202012Validator(json.loads((files("passerby_workers") / "events.schema.json").read_text()))
     for event in events:
-        validator.validate(event)
+        SCHEMA.validate(event)
     assert [int(event["sequence"]) for event in events] == list(range(1, len(events) + 1))
     started, ended = (
         sorted(event["data"]["track"] for event in events if event["type"] == f"passerby.track.{kind}")

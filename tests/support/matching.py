@@ -6,7 +6,9 @@ import math
 import msgpack
 import numpy as np
 
+from passerby.errors import InputError
 from passerby.messages import Event, Presence, Record, Sighting, Signature, Tick, TrackEnded, TrackStarted
+from passerby.reid.operators import StoredVisit
 from passerby.settings.identity import MatchSettings
 from passerby.stages.match import MatchStage
 
@@ -85,6 +87,14 @@ class Site:
     def wait_until(self, time):
         return self.send(Tick(time))
 
+    def split(self, track, index=-1):
+        """As an operator would, who sees only the table."""
+        visits = [StoredVisit(self.cameras[track], track, start, (0, 0, 1, 1), who) for start, who in self.rows[track]]
+        visit, *later = visits[index:]
+        if not visit.identity or [row[1] for row in itertools.chain(*self.rows.values())].count(visit.identity) < 2:
+            raise InputError("it shares its identity with no other")
+        return self.take(self.stage.split(visit, later))
+
     def take(self, output):
         for record in (each for each in output if isinstance(each, Record)):
             self.records[record.kind, record.key] = msgpack.packb(record.value)
@@ -118,8 +128,10 @@ class Site:
     def told(self, kind):
         return [event for event in self.events if event.type == kind]
 
+    def parts(self):
+        return [msgpack.unpackb(value) for (kind, _), value in self.records.items() if kind == "part"]
+
     def signatures(self):
         """Every vector in the records."""
-        parts = [msgpack.unpackb(value) for (kind, _), value in self.records.items() if kind == "part"]
-        looks = [look for part in parts for look in (*part["looks"].values(), *part["doubts"].values())]
+        looks = [look for part in self.parts() for look in (*part["looks"].values(), *part["doubts"].values())]
         return [np.frombuffer(mean, np.float32) for mean, _ in looks]

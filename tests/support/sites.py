@@ -48,8 +48,9 @@ class Site:
             self.kill()
             raise
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         self.kill()
+        assert failure or not self.logged("dropped a message that the matcher cannot handle"), self.output()
 
     def save(self):
         self.path.write_text(json.dumps(self.config, indent=1, ensure_ascii=False))

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from os import PathLike
-from pathlib import Path
 from typing import Self
 
 import zmq
@@ -15,6 +14,7 @@ from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
 from passerby_workers.config.sockets import check_endpoint, check_key
 from passerby_workers.events import Body
+from passerby_workers.stages.settling import needs, settle
 from passerby_workers.store import Reader
 from passerby_workers.transport.addresses import event_addresses
 from passerby_workers.transport.sockets import open_socket, pack, unpack
@@ -55,12 +55,14 @@ class Subscription:
         if not str(after).isdecimal() or int(after) >= 2**63:
             raise InputError(f"after must be a sequence number, not {after!r}")
         self.after = int(after)
-        self._data_dir: Path | None = None
+        self._config: Config | None = None
         if isinstance(site, str) and "://" in site:
             self._address = site
         else:
             config = site if isinstance(site, Config) else load_config(str(site), to_run=False)
-            self._data_dir = config.data_dir
+            self._config = config
+            with suppress(InputError):
+                settle(config)
             self._address = event_addresses(config)["replay"].replace("//0.0.0.0:", "//127.0.0.1:")
             if config.events.secret_key and self._address.startswith("tcp"):
                 own = config.events.secret_key.get_secret_value()
@@ -114,9 +116,9 @@ class Subscription:
 
     def _from_disk(self) -> list[Body]:
         """Another user, or another host, cannot open the log, and has only the socket."""
-        if self._data_dir:
-            with suppress(InputError), Reader(self._data_dir) as log:
-                return log.events(self.after)
+        if self._config:
+            with suppress(InputError), Reader(self._config.data_dir) as log:
+                return [] if needs(self._config) else log.events(self.after)
         return []
 
     def _read(self, reply: list[Body] | dict[str, str]) -> list[Body]:

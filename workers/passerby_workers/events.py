@@ -15,6 +15,10 @@ def utc_text(unix_s: float) -> str:
     return datetime.fromtimestamp(unix_s, UTC).isoformat(timespec="milliseconds").removesuffix("+00:00") + "Z"
 
 
+def unix_time(text: str) -> float:
+    return datetime.fromisoformat(text).timestamp()
+
+
 def json_line(body: Body) -> bytes:
     return to_json(body) + b"\n"
 

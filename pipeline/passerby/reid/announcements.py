@@ -1,5 +1,6 @@
 """The events that tell of identities, and the reasons in them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,9 +41,19 @@ def moved(part: Part, identity: int, source: Part, grounds: Grounds) -> Event:
     return Event("identity.moved", part.start, identity, data)
 
 
-def split(part: Part, identity: int | None, previous: int | None, grounds: Grounds) -> Event:
+def _split(part: Part, identity: int | None, previous: int | None, grounds: Grounds) -> Event:
     data = where(part.camera, part.track, part.first_box) | grounds.data()
     return Event("identity.split", part.start, identity, data | {"previous": previous and str(previous)})
+
+
+def split(
+    part: Part, identity: int | None, previous: int | None, grounds: Grounds, later: Iterable[Part]
+) -> list[Event]:
+    """A split holds from its time onwards, so the track's `later` parts are stated again."""
+    events = [_split(part, identity, previous, grounds)]
+    for each in later:
+        events.append(_split(each, each.identity, events[-1].identity, Grounds("restated")))
+    return events
 
 
 def merged(latest: Part, absorbed: int, identity: int, grounds: Grounds) -> Event:

@@ -64,8 +64,4 @@ class Editor:
             # Cut and named in one breath: listeners need only hear the outcome.
             previous = int(self.events.pop().data["previous"] or 0) or None
             grounds = Grounds(last.data["reasons"]["cause"], grounds.chosen, grounds.runner_up)
-        self.events.append(announcements.split(part, identity, previous, grounds))
-        # A split holds from its time onwards, so the track's later parts are stated again.
-        for later in self._gallery.rest_of(part) or ():
-            self.events.append(announcements.split(later, later.identity, identity, Grounds("restated")))
-            identity = later.identity
+        self.events += announcements.split(part, identity, previous, grounds, self._gallery.rest_of(part) or ())

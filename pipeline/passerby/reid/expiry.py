@@ -15,8 +15,7 @@ def expire(gallery: Gallery, now: float, remember_s: float, retention_s: float, 
         return len(gallery.live) + len(gallery.ended) > room or named_parts > PARTS_PER_PLACE * room
 
     oldest = now - retention_s
-    while gallery.looked and (part := next(iter(gallery.looked.values()))).looks_from <= oldest:
-        gallery.strip(part)
+    gallery.strip_until(oldest)
     for _ in range(len(gallery.undecided)):
         part = next(iter(gallery.undecided.values()))
         if part.last > oldest and len(gallery.undecided) <= room:

@@ -3,12 +3,14 @@
 import math
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from passerby.messages import Record
+from passerby.reid.ages import SignatureAges
 from passerby.reid.likeness import Strangers, Temper
 from passerby.reid.parts import INSTANT_S, Look, Part
 from passerby.reid.space import Space
+from passerby.reid.stored import part_record, read_part
 
 PARTS_PER_PERSON = 32
 
@@ -42,7 +44,8 @@ class Gallery:
         self.in_view: dict[str, dict[str, Part]] = {}
         """The same, by camera."""
         self.spaces: dict[str, Space] = {}
-        self.looked: OrderedDict[str, Part] = OrderedDict()
+        self._ages = SignatureAges(self.parts)
+        self._grown: dict[int, None] = {}
         self._strangers: dict[str, Strangers] = {}
         self._counters = {"identity": 0, "part": 0}
         self._changed: dict[str, None] = {}
@@ -65,8 +68,6 @@ class Gallery:
         self.parts[part.key] = self.undecided[part.key] = part
         if part.open:
             self._open(part)
-        if part.looks:
-            self.looked[part.key] = part
         self.changed(part)
 
     def rest_of(self, part: Part) -> list[Part] | None:
@@ -95,7 +96,6 @@ class Gallery:
         rest.last, rest.doubts, rest.taught, rest.told, rest.contested = max(part.last, time), {}, True, True, True
         if time <= part.looks_from and part.looks:
             part.looks, part.looks_from, part.shot_at = {}, math.inf, -math.inf
-            self.looked.pop(part.key, None)
             rest.doubts = part.doubts
         elif part.doubts and part.doubted_at >= time:
             rest.looks, rest.looks_from, rest.shot_at = part.doubts, max(part.doubted_from, time), part.doubted_at
@@ -132,7 +132,6 @@ class Gallery:
     def add_look(self, part: Part, space: Space, look: Look, time: float) -> None:
         part.add(space.name, look)
         part.looks_from, part.shot_at = min(part.looks_from, time), max(part.shot_at, time)
-        self.looked.setdefault(part.key, part)
         self.changed(part)
         if person := self.person(part.identity):
             self._index(person)
@@ -144,7 +143,8 @@ class Gallery:
 
     def note_strangers(self, space: Space, cosine: float) -> None:
         space.strangers.observe(cosine)
-        self.write(Record("strangers", space.name, asdict(space.strangers)))
+        moments = {"mean": space.strangers.mean, "square": space.strangers.square, "count": space.strangers.count}
+        self.write(Record("strangers", space.name, moments))
 
     def seen(self, part: Part) -> None:
         """Its `last` has moved on."""
@@ -165,10 +165,7 @@ class Gallery:
             self.changed(part)
         if previous:
             previous.parts = [part for part in previous.parts if part.identity == previous.identity]
-            if previous.parts:
-                self._index(previous)
-            else:
-                self.drop(previous)
+            self._index_or_drop(previous)
         newer = not person.parts or max(part.end for part in parts) > person.latest.last
         person.parts = sorted([*person.parts, *parts], key=lambda part: part.start)
         if identity in self.ended and newer:
@@ -176,7 +173,7 @@ class Gallery:
             self.write(Record("ended", str(identity), None))
         if newer:
             self.live.move_to_end(identity)
-        self._fold(person)
+        self._grown[identity] = None
         self._index(person)
 
     def drop(self, person: Person) -> None:
@@ -189,7 +186,7 @@ class Gallery:
             self.write(Record("ended", str(person.identity), None))
 
     def drop_part(self, part: Part) -> None:
-        for holder in (self.parts, self.undecided, self.looked):
+        for holder in (self.parts, self.undecided):
             holder.pop(part.key, None)
         part.looks, part.doubts = {}, {}
         self._index_uniform(part)
@@ -198,11 +195,23 @@ class Gallery:
     def strip(self, part: Part) -> None:
         """Forget how it looked, but not where it was."""
         part.looks, part.doubts, part.looks_from, part.shot_at = {}, {}, math.inf, -math.inf
-        self.looked.pop(part.key, None)
         self._index_uniform(part)
         self.changed(part)
         if person := self.person(part.identity):
             self._index(person)
+
+    def strip_until(self, time: float) -> None:
+        """Strip every part that holds a signature from that time or before."""
+        self._note_signatures()
+        for part in self._ages.take_until(time):
+            self.strip(part)
+
+    def remove(self, part: Part) -> None:
+        """Take a closed part from its owner too. An owner left with nothing is dropped."""
+        self.drop_part(part)
+        if person := self.person(part.identity):
+            person.parts.remove(part)
+            self._index_or_drop(person)
 
     def retire(self, person: Person) -> None:
         """End an identity: it is no longer matched."""
@@ -211,11 +220,15 @@ class Gallery:
         self._index(person)
 
     def records(self) -> Iterator[Record]:
-        """What has changed since the last call."""
+        """What has changed since the last call. Parts are folded only here, when no decision has any in hand."""
+        grown, self._grown = self._grown, {}
+        for person in filter(None, map(self.person, grown)):
+            self._fold(person)
+        self._note_signatures()
         changed, records, self._changed, self._records = self._changed, self._records, {}, {}
         yield from records.values()
         for key in changed:
-            yield self.parts[key].record() if key in self.parts else Record("part", key, None)
+            yield part_record(self.parts[key]) if key in self.parts else Record("part", key, None)
 
     def _open(self, part: Part) -> None:
         self.current[part.track] = self.in_view.setdefault(part.camera, {})[part.track] = part
@@ -227,6 +240,15 @@ class Gallery:
         for space in self.spaces.values():
             space.put(person.identity, person.parts if person.identity in self.live else ())
 
+    def _index_or_drop(self, person: Person) -> None:
+        if person.parts:
+            self._index(person)
+        else:
+            self.drop(person)
+
+    def _note_signatures(self) -> None:
+        self._ages.note(self.parts[key] for key in self._changed if key in self.parts)
+
     def _index_uniform(self, part: Part) -> None:
         if part.uniform:
             for space in self.spaces.values():
@@ -234,6 +256,8 @@ class Gallery:
 
     def _fold(self, person: Person) -> None:
         """Past the limit, old parts on one camera become one that spans both, so it still shuts out all they did."""
+        if len(person.parts) <= PARTS_PER_PERSON:
+            return
         oldest: dict[str, Part] = {}
         for part in list(person.parts):
             if len(person.parts) <= PARTS_PER_PERSON:
@@ -242,7 +266,6 @@ class Gallery:
                 continue
             for space, look in part.looks.items():
                 kept.add(space, look)
-                self.looked.setdefault(kept.key, kept)
             kept.track, kept.last, kept.box, kept.folded = part.track, part.last, part.box, True
             kept.looks_from, kept.pinned = min(kept.looks_from, part.looks_from), kept.pinned or part.pinned
             kept.shot_at = max(kept.shot_at, part.shot_at)
@@ -250,6 +273,7 @@ class Gallery:
             person.parts.remove(part)
             self.drop_part(part)
             self.changed(kept)
+        self._index(person)
 
     def _restore(self, records: Sequence[Record]) -> None:
         ended, people = set(), dict[int, Person]()
@@ -257,11 +281,13 @@ class Gallery:
             if record.value is None:
                 continue
             if record.kind == "part":
-                self.parts[record.key] = Part.restore(record.value)
+                self.parts[record.key] = read_part(record.key, record.value)
             elif record.kind == "counter":
                 self._counters[record.key] = record.value["last"]
             elif record.kind == "strangers":
-                self._strangers[record.key] = Strangers(**record.value)
+                self._strangers[record.key] = Strangers(
+                    record.value["mean"], record.value["square"], record.value["count"]
+                )
             elif record.kind == "ended":
                 ended.add(int(record.key))
         for part in sorted(self.parts.values(), key=lambda part: (part.start, int(part.key))):
@@ -273,11 +299,9 @@ class Gallery:
                 people.setdefault(part.identity, Person(part.identity)).parts.append(part)
             for name, look in (part.looks | part.doubts).items():
                 self.space(name, len(look.mean))
-        for part in sorted(self.parts.values(), key=lambda part: part.looks_from):
-            if part.looks:
-                self.looked[part.key] = part
+        self._ages.note(self.parts.values())
         for person in sorted(people.values(), key=lambda person: (person.latest.last, person.identity)):
             (self.ended if person.identity in ended else self.live)[person.identity] = person
             self._index(person)
-        for part in self.looked.values():
+        for part in sorted(self.parts.values(), key=lambda part: part.looks_from):
             self._index_uniform(part)

@@ -1,15 +1,33 @@
-"""What an operator can decide over the matcher's head. Each refuses before it changes anything."""
+"""What an operator can decide over the matcher's head. Each refuses before it changes anything.
 
-from collections.abc import Collection
+An operator acts on stored visits, which the gallery may have folded or forgotten.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from passerby.errors import InputError
-from passerby.messages import Event
+from passerby.messages import Box, Event
+from passerby.reid import announcements
 from passerby.reid.announcements import Grounds
 from passerby.reid.edits import Editor
 from passerby.reid.gallery import Gallery, Person
 from passerby.reid.parts import Part
 
 BY_OPERATOR = Grounds("operator")
+
+
+class StoredVisit(NamedTuple):
+    """`start` is site time, exactly as the event that began the visit had it, and `box` is where that was."""
+
+    camera: str
+    track: str
+    start: float
+    box: Box
+    identity: int | None
+
+    def as_part(self) -> Part:
+        return Part("", self.camera, self.track, self.start, self.box, self.start, self.box, identity=self.identity)
 
 
 def merge(gallery: Gallery, editor: Editor, identity: int, into: int, now: float) -> None:
@@ -19,7 +37,7 @@ def merge(gallery: Gallery, editor: Editor, identity: int, into: int, now: float
         if not gallery.has_counted("identity", number):
             raise InputError(f"there is no identity {number}")
     person, survivor = (gallery.person(number) or Person(number) for number in (identity, into))
-    if met := next((a for a in person.parts for b in survivor.parts if a.meets(b)), None):
+    if met := next((a for a in person.parts for b in survivor.parts if _overlap(a, b)), None):
         raise InputError(f"identities {identity} and {into} were on {met.camera} together, so they are two people")
     for part in (*person.parts, *survivor.parts):
         part.pinned = True
@@ -30,32 +48,33 @@ def merge(gallery: Gallery, editor: Editor, identity: int, into: int, now: float
         editor.events.append(Event("identity.merged", now, into, {"merged": str(identity)} | BY_OPERATOR.data()))
 
 
-def split(gallery: Gallery, editor: Editor, track: str) -> None:
-    part = next((part for part in gallery.parts.values() if part.track == track and gallery.rest_of(part) == []), None)
-    if part is None:
-        raise InputError(f"track {track} is unknown, or too old to be split off")
-    person = gallery.person(part.identity)
-    if person is None or len(person.parts) == 1:
-        raise InputError(f"track {track} shares its identity with no other")
+def _overlap(a: Part, b: Part) -> bool:
+    """A folded part also spans the absences between its visits, so it proves nothing."""
+    return a.camera == b.camera and a.start < b.end and b.start < a.end and not (a.folded or b.folded)
+
+
+def split(gallery: Gallery, editor: Editor, visit: StoredVisit, later: Sequence[StoredVisit]) -> None:
+    identity = gallery.count("identity")
+    restated = map(StoredVisit.as_part, later)
+    editor.events += announcements.split(visit.as_part(), identity, visit.identity, BY_OPERATOR, restated)
+    if (person := gallery.person(visit.identity)) is None:
+        return
+    part = next(iter(parts_of(person.parts, [(visit.track, visit.start)])), None)
     others = [other for other in person.parts if other is not part]
-    part.pinned, part.apart_from = True, sorted({*part.apart_from, *(other.key for other in others)})
+    if part is None:
+        # Its signatures cannot be picked out of a fold, and may not stay under someone else's number.
+        for other in others:
+            if other.folded and other.camera == visit.camera and other.start <= visit.start <= other.last:
+                gallery.strip(other)
+        return
+    part.told = part.pinned = True
+    part.apart_from = sorted({*part.apart_from, *(other.key for other in others)})
     for other in others:
         other.apart_from = [*other.apart_from, part.key]
         gallery.changed(other)
-    editor.give(part, None, BY_OPERATOR)
+    gallery.give([part], identity)
 
 
-def parts_to_erase(gallery: Gallery, identity: int, tracks: Collection[str]) -> list[Part]:
-    person = gallery.person(identity)
-    return [*(person.parts if person else ()), *(part for part in gallery.undecided.values() if part.track in tracks)]
-
-
-def erase(gallery: Gallery, identity: int, tracks: Collection[str]) -> None:
-    """Their tracks must have been ended."""
-    for part in parts_to_erase(gallery, identity, tracks):
-        gallery.drop_part(part)
-    if person := gallery.person(identity):
-        gallery.drop(person)
-    # A track that slid between two people may have left some of this one in the other's part.
-    for part in [part for part in gallery.parts.values() if part.track in tracks]:
-        gallery.strip(part)
+def parts_of(parts: Iterable[Part], visits: Collection[tuple[str, float]]) -> list[Part]:
+    """Those that are one of these visits, each given by its track and its start."""
+    return [part for part in parts if (part.track, part.start) in visits and not part.folded]

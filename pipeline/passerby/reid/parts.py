@@ -1,13 +1,12 @@
 """A part is a stretch of one track that shows one person. Identities are sets of parts."""
 
 import math
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from passerby.messages import Box, Record, Signature
+from passerby.messages import Box, Signature
 
 Vector = NDArray[np.float32]
 GREY = "/grey"
@@ -89,6 +88,11 @@ class Part:
         return sum(look.weight for look in self.looks.values())
 
     @property
+    def oldest_signature(self) -> float:
+        """When it was taken. Infinite if the part holds none."""
+        return min(self.looks_from if self.looks else math.inf, self.doubted_from if self.doubts else math.inf)
+
+    @property
     def solid(self) -> bool:
         """Whether it is surely a person of its own, and not a second track of a neighbour."""
         return self.clear_s >= max(1.0, min(0.3 * (self.last - self.start), 4))
@@ -106,25 +110,3 @@ class Part:
     def meets(self, other: "Part") -> bool:
         """Whether the two are, or may yet be, on one camera at one time."""
         return self.camera == other.camera and self.start <= other.end and other.start <= self.end
-
-    def record(self) -> Record:
-        value = {name: getattr(self, name) for name in _PLAIN}
-        value["apart_from"] = list(self.apart_from)
-        for name in _LOOKS:
-            value[name] = {space: [look.mean.tobytes(), look.weight] for space, look in value[name].items()}
-        return Record("part", self.key, value)
-
-    @classmethod
-    def restore(cls, value: dict[str, Any]) -> "Part":
-        part = cls(**value)
-        part.first_box, part.box, part.velocity = (tuple(value[name]) for name in ("first_box", "box", "velocity"))
-        part.apart_from = list(part.apart_from)
-        part.looks, part.doubts = (
-            {space: Look(np.frombuffer(mean, np.float32), weight) for space, (mean, weight) in value[name].items()}
-            for name in _LOOKS
-        )
-        return part
-
-
-_LOOKS = "looks", "doubts"
-_PLAIN = [entry.name for entry in fields(Part)]

@@ -58,9 +58,7 @@ class Topology:
         for link in links:
             for a, b in (link.between, link.between[::-1]):
                 self._declared.setdefault(a, {})[b] = link
-        self._cameras = {
-            record.key: _Camera(**record.value) for record in records if record.kind == "camera" and record.value
-        }
+        self._cameras = {each.key: _read(each.value) for each in records if each.kind == "camera" and each.value}
         self._onwards: dict[str, set[str]] = {}
         for target, camera in self._cameras.items():
             for source in camera.trips:
@@ -190,6 +188,10 @@ class Topology:
 
 def _value(camera: _Camera) -> dict[str, Any]:
     return {"seen": camera.seen, "arrivals": camera.arrivals, "returns": camera.returns, "trips": dict(camera.trips)}
+
+
+def _read(value: dict[str, Any]) -> _Camera:
+    return _Camera(value["seen"], value["arrivals"], value["returns"], value["trips"])
 
 
 def _declared_rates(link: Link) -> NDArray[np.float64]:

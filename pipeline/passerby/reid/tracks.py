@@ -1,7 +1,7 @@
 """The open tracks: where each is, what it has passed, and that every start gets an end."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ from passerby.reid.announcements import where
 from passerby.reid.edits import Editor
 from passerby.reid.gallery import Gallery
 from passerby.reid.matcher import Matcher
-from passerby.reid.parts import Part, space_of
+from passerby.reid.parts import INSTANT_S, Part, space_of
 
-PRESENCE_S = 0.5
+FIRST_PRESENCE_S = 0.5
+"""What a track's first `Presence` counts for. Each later one counts for the time since the last."""
 CHECKPOINT_S = 5.0
 """A track's place is stored this often when nothing else changes."""
 CLEAR, CROSSING, HIDDEN = 0.15, 0.1, 0.2
@@ -23,10 +24,11 @@ CLEAR, CROSSING, HIDDEN = 0.15, 0.1, 0.2
 
 @dataclass(slots=True)
 class _Track:
-    """`zones` holds when it entered each zone that it is in."""
+    """`zones` holds when it entered each zone that it is in. `listed` is the time of its last `Presence`."""
 
     start: float
     zones: dict[str, float] = field(default_factory=dict)
+    listed: float | None = None
 
 
 class OpenTracks:
@@ -68,7 +70,10 @@ class OpenTracks:
                 crossing = max(overlap, HIDDEN if target.occluded else 0.0)
                 if crossing > max(part.crossing, CROSSING):
                     part.crossing, part.crossed_at = crossing, presence.time
-                part.clear_s += PRESENCE_S * (crossing < CLEAR)
+                track = self._tracks[target.track]
+                elapsed_s = FIRST_PRESENCE_S if track.listed is None else max(presence.time - track.listed, 0)
+                part.clear_s += elapsed_s * (crossing < CLEAR)
+                track.listed = presence.time
                 if not target.occluded:
                     self._sighted(part, presence.time, target.box)
 
@@ -89,6 +94,17 @@ class OpenTracks:
             self._gallery.close(part)
         data = {"reason": reason, "duration_s": round(part.last - track.start, 3)}
         self._emit("track.ended", part.last, part.identity, where(part.camera, name, part.box) | data)
+
+    def pass_over(self, erased: Part) -> None:
+        """If its track goes on with someone else, what began during this part now begins with theirs."""
+        if track := self._tracks.get(erased.track):
+            resumed = erased.last + INSTANT_S
+
+            def moved(time: float) -> float:
+                return resumed if erased.start <= time < resumed else time
+
+            track.start, track.zones = moved(track.start), {zone: moved(time) for zone, time in track.zones.items()}
+            self._store(erased.track)
 
     def _is_usable(self, signature: Signature) -> bool:
         vector, space = signature.vector, self._gallery.spaces.get(space_of(signature))
@@ -138,7 +154,9 @@ class OpenTracks:
 
     def _store(self, name: str) -> None:
         track = self._tracks.get(name)
-        self._gallery.write(Record("track", name, asdict(track) if track else None))
+        self._gallery.write(
+            Record("track", name, {"start": track.start, "zones": dict(track.zones)} if track else None)
+        )
 
     def _emit(self, kind: str, time: float, identity: int | None, data: dict[str, Any]) -> None:
         self._editor.events.append(Event(kind, time, identity, data))

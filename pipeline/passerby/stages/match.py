@@ -1,7 +1,7 @@
 """The match stage: track data in; events out, with the records from which all of its state comes back."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from passerby.reid.edits import Editor
 from passerby.reid.expiry import expire
 from passerby.reid.gallery import Gallery
 from passerby.reid.matcher import Matcher
+from passerby.reid.operators import StoredVisit
 from passerby.reid.parts import Vector
 from passerby.reid.search import Hit, search
 from passerby.reid.topology import Topology
@@ -86,19 +87,26 @@ class MatchStage:
         operators.merge(self._gallery, self._editor, identity, into, self._now)
         return self._output()
 
-    def split(self, track: str) -> list[Event | Record]:
-        """Give the track's current part a new identity, which the matcher will not join to the old one again."""
-        operators.split(self._gallery, self._editor, track)
+    def split(self, visit: StoredVisit, later: Sequence[StoredVisit]) -> list[Event | Record]:
+        """Give the visit a new identity, which the matcher will not join to the old one again.
+
+        `later` are the rest of its track's visits.
+        """
+        operators.split(self._gallery, self._editor, visit, later)
         return self._output()
 
-    def erase(self, identity: int, tracks: Collection[str]) -> list[Event | Record]:
-        """Forget a person, who may have expired. Their open tracks end, and what more those send is dropped."""
-        tracks = set(tracks)
-        for part in operators.parts_to_erase(self._gallery, identity, tracks):
+    def erase(self, identity: int | None, visits: Collection[tuple[str, float]] = ()) -> list[Event | Record]:
+        """Forget a person, who may have expired, and any visits that are given by track and start.
+
+        A track that they are on at the moment ends, and what more it sends is dropped.
+        """
+        person = self._gallery.person(identity)
+        parts = {*(person.parts if person else ()), *operators.parts_of(self._gallery.parts.values(), set(visits))}
+        for part in sorted(parts, key=lambda part: (part.start, int(part.key))):
             if part.open:
                 self._tracks.end(part.track, "interrupted", review=False)
-        operators.erase(self._gallery, identity, tracks)
-        self._editor.events.append(Event("identity.erased", self._now, identity, {}))
+            self._tracks.pass_over(part)
+            self._gallery.remove(part)
         return self._output()
 
     def keep_cameras(self, cameras: Collection[str], time: float) -> list[Event | Record]:

@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from passerby.reid.gallery import PARTS_PER_PERSON
+from passerby.reid.conflicts import Trim
+from passerby.reid.edits import Editor
+from passerby.reid.gallery import PARTS_PER_PERSON, Gallery
+from passerby.reid.parts import Part
 from passerby.reid.sketch import sketch
 from passerby.reid.space import camera_code
 from passerby.reid.topology import Topology
@@ -51,6 +54,32 @@ def test_a_regular_takes_bounded_room():
     site.play(*visits)
     assert {site.identity(visit) for visit in visits} == {1}
     assert len(site.signatures()) == PARTS_PER_PERSON
+
+
+def test_a_regular_s_folded_signatures_go_on_time():
+    site = Site()
+    for start in range(0, 2 * 86_400, 1800):
+        site.play(Stay(1, "door", start, 2))
+        assert min(part["looks_from"] for part in site.parts()) > start - 86_400
+
+
+def test_a_regular_s_part_can_be_trimmed_while_their_parts_are_at_the_limit():
+    gallery = Gallery([])
+    editor, box = Editor(gallery), (0.1, 0.1, 0.2, 0.5)
+    # All are on cameras of their own but the first and the last, so the last is the only one that can be folded.
+    cameras = ["door", *map(str, range(PARTS_PER_PERSON - 2)), "door", "door"]
+    *theirs, other = (
+        Part(str(gallery.count("part")), camera, f"t{n}", 10 * n, box, 10 * n + 5, box, open=False)
+        for n, camera in enumerate(cameras)
+    )
+    for part in theirs:
+        gallery.add(part)
+        gallery.give([part], 1)
+    later = theirs[-1]
+    other.start, other.last = later.start - 2, later.start
+    [body] = editor.trim(Trim(other, later, later.start + 1))
+    assert (later.identity, body.identity) == (None, 1)
+    assert len(gallery.live[1].parts) == PARTS_PER_PERSON
 
 
 def walked(site, people):

@@ -79,8 +79,8 @@ def test_a_uniform_is_remembered_across_a_restart_and_goes_with_its_erased_weare
     assert {site.identity(stay) for stay in later} == {None}
     assert site.identity(other) == 3
     assert not site.told("identity.split")
-    for identity, wearer in enumerate(pair, 1):
-        site.take(site.stage.erase(identity, [wearer.track]))
+    for identity in 1, 2:
+        site.take(site.stage.erase(identity))
     site.play(*(journey := [Stay(ANN, "door", 400), Stay(ANN, "hall", 410)]))
     assert [site.identity(stay) for stay in journey] == [4, 4]
 
@@ -192,7 +192,7 @@ def test_an_operator_split_holds_and_a_merge_undoes_it():
     site, first, second = Site(), Stay(ANN, "door", 0), Stay(ANN, "hall", 10, 20)
     messages = list(film(first, second))
     site.send(*messages[:40])
-    site.take(site.stage.split(second.track))
+    site.split(second.track)
     site.restart()
     site.send(*messages[40:])
     site.wait_until(200)
@@ -203,14 +203,12 @@ def test_an_operator_split_holds_and_a_merge_undoes_it():
 
 
 def test_an_operator_cannot_do_the_impossible():
-    site, alone = Site(), Stay(ANN, "door", 0)
-    site.play(alone, Stay(BOB, "door", 1, left=0.6))
+    site = Site()
+    site.play(Stay(ANN, "door", 0), Stay(BOB, "door", 1, left=0.6))
     refusals = {
         "together": lambda: site.stage.merge(1, 2),
         "itself": lambda: site.stage.merge(1, 1),
         "no identity 9": lambda: site.stage.merge(1, 9),
-        "no other": lambda: site.stage.split(alone.track),
-        "unknown": lambda: site.stage.split("nothing"),
     }
     for cause, attempt in refusals.items():
         with pytest.raises(InputError, match=cause):
@@ -222,8 +220,7 @@ def test_erasure_leaves_no_signature_and_an_open_track_cannot_bring_the_person_b
     stays = [Stay(ANN, "door", 0), Stay(BOB, "hall", 8, 20, left=0.6), Stay(ANN, "hall", 10, 20)]
     site, messages = Site(), film(*stays)
     site.send(*itertools.takewhile(lambda message: message.time < 15, messages))
-    site.take(site.stage.erase(1, [stays[0].track, stays[2].track]))
-    assert [event.type for event in site.events[-2:]] == ["track.ended", "identity.erased"]
+    assert [event.type for event in site.take(site.stage.erase(1))] == ["track.ended"]
     site.restart()
     assert [event.data["track"] for event in site.send(*messages)] == [stays[1].track]
     assert len(site.signatures()) == 1

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import math
 
-import msgpack
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -46,8 +45,8 @@ def lived_through(stays, meddling, **options):
                 site.restart()
             elif action == "merge":
                 site.take(site.stage.merge(a, b))
-            elif action == "split":
-                site.take(site.stage.split(stays[a].track))
+            elif action == "split" and (rows := site.rows.get(stays[a].track)):
+                site.split(stays[a].track, b % len(rows))
     return site
 
 
@@ -57,8 +56,7 @@ def test_a_listener_ends_with_our_table_and_nobody_is_twice_in_one_view(stays, m
     site = lived_through(stays, meddling, links=[{"between": ("a", "c"), "min_travel": 5}])
 
     ours = {}
-    parts = [msgpack.unpackb(value) for (kind, _), value in site.records.items() if kind == "part"]
-    for part in sorted(parts, key=lambda part: part["start"]):
+    for part in sorted(site.parts(), key=lambda part: part["start"]):
         ours.setdefault(part["track"], []).append([part["start"], part["identity"]])
     assert site.rows == ours
     assert site.ends.keys() == site.rows.keys() == {stay.track for stay in stays}

@@ -2,7 +2,16 @@
 
 import pytest
 
-from passerby.messages import CameraOffline, CameraOnline, CameraReach, Passage, Presence
+from passerby.messages import (
+    CameraOffline,
+    CameraOnline,
+    CameraReach,
+    Passage,
+    Presence,
+    Sighting,
+    TrackEnded,
+    TrackStarted,
+)
 from support.matching import Site, Stay
 
 STAY = Stay(1, "door", 0, ends=False)
@@ -45,6 +54,14 @@ def test_a_track_that_its_tracker_cannot_end_is_ended_where_it_was_last_seen(sit
     assert (left.type, left.data["dwell_s"]) == ("zone.left", 2.5)
     assert (ended.type, ended.time, ended.identity, ended.data["reason"]) == ("track.ended", 7, 1, reason)
     assert site.send(passage(30, "line.crossed", "sill", "out")) == []
+
+
+@pytest.mark.parametrize("period_s", [0.5, 1, 2])
+def test_time_in_plain_view_does_not_depend_on_the_frame_rate(period_s):
+    site, box = Site(), STAY.box(0)
+    there = (Presence("door", n * period_s, (Sighting("t", box, 1, False),)) for n in range(round(12 / period_s) + 1))
+    site.send(TrackStarted("door", 0, "t", box), *there, TrackEnded("door", 12, "t", box, "left"))
+    assert [part["clear_s"] for part in site.parts()] == [12.5]
 
 
 def test_a_long_stop_of_the_matcher_is_not_a_camera_s_silence(site):

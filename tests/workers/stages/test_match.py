@@ -57,6 +57,22 @@ def test_a_full_disk_loses_and_doubles_nothing(site):
     check_log(site.store.events())
 
 
+@pytest.mark.parametrize("unusable", [{"box": None}, {"box": (float("nan"),) * 4}], ids=["to decide", "to store"])
+def test_a_message_that_breaks_the_matcher_costs_one_rebuild_and_nothing_else(site, monkeypatch, unusable):
+    site.close()
+    batch = [message for n in range(50, 70) for message in sighted(n, f"d{n}", "door", 20 * n)]
+    batch.insert(100, replace(batch[0], time=batch[100].time, track="unusable", **unusable))
+    dropped, rebuilds = [], []
+    with Matching(site.config, on_unusable=dropped.append) as again:
+        records = again.store.records
+        monkeypatch.setattr(again.store, "records", lambda: rebuilds.append(1) or records())
+        events = again.handle(batch, {"link": 500}, 0)
+        assert (len(dropped), len(rebuilds), again.cursors) == (1, 1, {"link": 500})
+        assert [again.store.parts(f"d{n}")[0].identity for n in range(50, 70)] == list(range(41, 61))
+        assert events == again.store.events()[-60:]
+        check_log(again.store.events())
+
+
 def test_erasure_leaves_no_byte_of_a_signature_or_a_thumbnail(site):
     def pieces():
         values = [value for (value,) in site.store.db.execute("SELECT value FROM records WHERE kind = 'part'")]
@@ -123,6 +139,7 @@ def test_verdicts_give_an_error_rate_per_camera_pair(site):
         ({"do": "merge", "identity": 1, "into": 1}, "itself"),
         ({"do": "confirm", "track": "d1"}, "nothing to confirm"),
         ({"do": "split", "track": "nobody"}, "no stored visit"),
+        ({"do": "split", "visit": 10**30}, "no stored visit"),
         ({"do": "erase_track", "track": "d7"}, "shows identity 7"),
         ({"do": "close"}, "cannot do"),
     ],
@@ -132,6 +149,12 @@ def test_a_refusal_names_its_cause_and_changes_nothing(site, question, cause):
     with pytest.raises(InputError, match=cause):
         site.ask(question)
     assert site.store.head == head
+
+
+def test_a_visit_that_is_its_identity_s_only_one_cannot_be_split_off(site):
+    site.ask({"do": "split", "track": "h3"})
+    with pytest.raises(InputError, match="no other"):
+        site.ask({"do": "split", "track": "h3"})
 
 
 def test_a_question_to_a_stopped_site_changes_nothing_and_needs_no_lock(site):

@@ -1,5 +1,6 @@
 import random
 import re
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -9,7 +10,7 @@ from passerby.errors import InputError
 from passerby.messages import Record, Signature
 from passerby_workers.store import InUse, Reader, Store, file
 from passerby_workers.store.backup import back_up
-from support.log import BOX, commit, visit
+from support.log import BOX, commit, happened, visit
 
 
 @pytest.fixture
@@ -39,6 +40,7 @@ def overwrite_pages(path):
         (lambda path: path.write_text("cameras: {}\n" * 100), "is damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:50_000]), "is damaged"),
         (overwrite_pages, "is damaged"),
+        (lambda path: path.write_bytes(b""), "it is empty"),
     ],
 )
 def test_an_unusable_store_is_refused_and_left_untouched(path, spoil, cause):
@@ -56,9 +58,9 @@ def test_no_byte_outlives_a_deleted_signature_or_picture_however_the_pages_were_
         key, content = str(choose.randrange(300)), b"<%d>" % number * choose.choice((2, 30, 90, 700, 1500))
         kept[key] = number
         with store.transaction():
-            store.write([Record("part", key, {"look": content})], 0)
+            store.write([Record("part", key, {"look": content}), happened("track.started", 0, key)], 0)
             store.db.execute("DELETE FROM thumbnails WHERE track = ?", (key,))
-            store.note_input([Signature("door", 0, key, BOX, 1, "test", False, None, content)], 0)
+            store.note_input([Signature("door", 0, key, BOX, 1, "test", False, None, content)])
     store.close()
     assert set(map(int, re.findall(rb"<(\d+)>", store.path.read_bytes()))) == set(kept.values())
 
@@ -74,14 +76,13 @@ def test_files_are_private(store):
     assert {each.stat().st_mode & 0o077 for each in [folder, *folder.iterdir()]} == {0}
 
 
-def with_migration(monkeypatch, folder, script):
-    (folder / "next.sql").write_text(script)
-    monkeypatch.setattr(file, "MIGRATIONS", [*file.MIGRATIONS, folder / "next.sql"])
+def with_migration(monkeypatch, *statements):
+    monkeypatch.setattr(file, "STEPS", [*file.STEPS, lambda db: [db.execute(each) for each in statements]])
     monkeypatch.setattr(file, "FORMAT_VERSION", file.FORMAT_VERSION + 1)
 
 
 def test_a_new_migration_runs_once_and_keeps_the_events(path, monkeypatch):
-    with_migration(monkeypatch, path.parent, "ALTER TABLE cameras ADD COLUMN note TEXT;")
+    with_migration(monkeypatch, "ALTER TABLE cameras ADD COLUMN note TEXT")
     for _ in range(2):
         with Store(path.parent) as store:
             assert store.db.execute("SELECT note FROM cameras").fetchall() == []
@@ -89,7 +90,7 @@ def test_a_new_migration_runs_once_and_keeps_the_events(path, monkeypatch):
 
 
 def test_a_migration_that_fails_changes_nothing(path, monkeypatch):
-    with_migration(monkeypatch, path.parent, "DELETE FROM events; SELECT * FROM no_such_table;")
+    with_migration(monkeypatch, "DELETE FROM events", "SELECT * FROM no_such_table")
     with pytest.raises(sqlite3.OperationalError):
         Store(path.parent)
     monkeypatch.undo()
@@ -102,12 +103,31 @@ def test_a_backup_taken_in_mid_transaction_holds_what_was_committed(store, tmp_p
     (restored := tmp_path / "restored").mkdir()
     with store.transaction():
         store.write(visit("b", 2, 2, 3), 0)
-        back_up(store.path.parent, restored / file.FILE_NAME)
-    assert (restored / file.FILE_NAME).stat().st_mode & 0o077 == 0
+        back_up(store.path.parent, restored / store.path.name)
+    assert (restored / store.path.name).stat().st_mode & 0o077 == 0
     with Reader(restored) as copy:
         assert copy.events() == committed
     with Store(restored) as copy:
-        assert int(commit(copy, *visit("c", 2, 4, 5))[0]["sequence"]) == 4
+        assert copy.is_copy
+
+
+def test_a_closed_store_s_file_is_whole_even_while_a_reader_has_it_open(store, tmp_path):
+    with Reader(store.path.parent) as reader:
+        committed = commit(store, *visit("a", 1, 0, 1))
+        assert reader.head == 3
+        store.close()
+        shutil.copy(store.path, tmp_path)
+    with Reader(tmp_path) as copy:
+        assert copy.events() == committed
+
+
+def test_a_reader_gives_out_no_thumbnail_that_its_masks_touch(store):
+    commit(store, *visit("a", 1, 0, None))
+    with store.transaction():
+        store.note_input([Signature("door", 1, "a", BOX, 1, "test", False, None, b"jpeg")])
+    for left, served in (0.2, None), (0.5, b"jpeg"):
+        with Reader(store.path.parent, {"door": [[(left, 0.5), (left + 0.05, 0.5), (left, 0.6)]]}) as reader:
+            assert reader.thumbnail("a") == served
 
 
 def test_a_backup_replaces_no_file(path):

@@ -73,15 +73,15 @@ def test_a_split_from_the_start_moves_the_whole_visit(store):
 
 def test_a_split_in_an_earlier_part_replaces_the_later_ones(store):
     commit(store, *visit("a", 1, 0, 10), happened("identity.split", 4, "a", 2), happened("identity.split", 7, "a", 3))
-    commit(store, happened("identity.split", 4.0012, "a", None))
+    commit(store, happened("identity.split", 4.0004, "a", None))
     assert [(part.identity, part.duration_s) for part in store.parts("a")] == [(1, 4), (None, 6)]
 
 
-def test_a_clock_stepped_back_gives_no_negative_stay(store):
+def test_a_clock_stepped_back_does_not_shorten_a_stay(store):
     commit(store, *visit("a", 1, 100, None))
     with store.transaction():
         store.write([happened("track.ended", 105, "a")], utc_offset_s=-60)
-    assert store.parts("a")[0].duration_s == 0
+    assert store.parts("a")[0].duration_s == 5
 
 
 stays = st.lists(st.tuples(st.integers(0, 50), st.none() | st.integers(0, 50)), max_size=12)

@@ -37,18 +37,25 @@ def test_sequences_carry_on_after_everything_has_expired(store):
 
 def test_undelivered_events_outlive_their_age(store):
     fill(store, 5)
-    prune_fully(store, 100 * DAY_S, outputs=["mqtt"])
+    prune_fully(store, 50 * DAY_S, outputs=["mqtt"])
     assert len(store.events()) == 15
     with store.transaction():
         store.advance("output", {"mqtt": 9, "webhook:removed": 1})
-    prune_fully(store, 100 * DAY_S, outputs=["mqtt"])
+    prune_fully(store, 50 * DAY_S, outputs=["mqtt"])
     assert [int(event["sequence"]) for event in store.events()] == list(range(9, 16))
+
+
+def test_an_output_that_is_stuck_holds_events_for_twice_their_time_and_then_gets_a_gap(store):
+    fill(store, 5)
+    passes = prune_fully(store, 62.5 * DAY_S, outputs=["mqtt"])
+    assert store.events()[0]["data"] == {"missed": 6}
+    assert sum(each.undelivered for each in passes) == 6
 
 
 def test_thumbnails_go_after_a_day(store):
     commit(store, *visit("a", 1, 10, 20))
     with store.transaction():
-        store.note_input([Signature("door", 15, "a", BOX, 1, "r", False, np.zeros(2), b"jpeg")], 0)
+        store.note_input([Signature("door", 15, "a", BOX, 1, "r", False, np.zeros(2), b"jpeg")])
     prune_fully(store, DAY_S)
     assert store.thumbnail("a") == b"jpeg"
     prune_fully(store, DAY_S + 16)

@@ -9,7 +9,7 @@ import typer
 from passerby_workers.cli.terminal import ConfigFile, progress
 from passerby_workers.config.load import load_config
 from passerby_workers.store.backup import back_up
-from passerby_workers.store.file import FILE_NAME
+from passerby_workers.store.folder import FILE_NAME
 
 app = typer.Typer(add_completion=False)
 

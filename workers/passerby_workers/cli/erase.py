@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from passerby.errors import InputError
 from passerby_workers.cli.terminal import ConfigFile, progress
 from passerby_workers.config.load import load_config
 from passerby_workers.events import utc_text
@@ -22,13 +23,16 @@ def erase(
     who: Annotated[
         str, typer.Argument(metavar="IDENTITY", help="As `visits` or `search` shows it, or an undecided visit's track.")
     ],
+    visit: Annotated[bool, typer.Option("--visit", help="The number is an undecided visit's id.")] = False,
 ) -> None:
     """Remove a person from the gallery, the log and the thumbnails, and print a receipt. This cannot be undone."""
-    question = (
-        {"do": "erase", "identity": int(who)}
-        if who.isdecimal() and len(who) < 19
-        else {"do": "erase_track", "track": who}
-    )
+    question: dict[str, object]
+    if who.isdecimal() and len(who) < 19:
+        question = {"do": "erase_visit", "visit": int(who)} if visit else {"do": "erase", "identity": int(who)}
+    elif visit:
+        raise InputError(f"a visit's id is a number, as `passerby visits --format json` shows it, and not {who!r}")
+    else:
+        question = {"do": "erase_track", "track": who}
     with progress("Erasing"):
         receipt = request(load_config(config, to_run=False), question)
     typer.echo(json.dumps(receipt, indent=2))

@@ -9,6 +9,7 @@ from passerby_workers.cli.terminal import ConfigFile, is_exporting, progress
 from passerby_workers.client import subscribe
 from passerby_workers.config.load import load_config
 from passerby_workers.events import json_line
+from passerby_workers.stages.settling import settle
 from passerby_workers.store import Reader
 
 app = typer.Typer(add_completion=False)
@@ -22,7 +23,8 @@ def events(
 ) -> None:
     """Print the event log as JSON lines, whether or not the site is running."""
     output = sys.stdout.buffer
-    with Reader(load_config(config, to_run=False).data_dir) as log:
+    settle(site := load_config(config, to_run=False))
+    with Reader(site.data_dir) as log:
         with progress("Exporting", log.head - (start := log.reached(after)), is_exporting()) as written:
             while page := log.events(after):
                 output.write(b"".join(map(json_line, page)))

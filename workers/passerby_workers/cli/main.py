@@ -32,6 +32,7 @@ COMMANDS = {
         "resend": "Send again the events that a webhook refused.",
         "erase": "Remove a person from everything that is stored.",
         "backup": "Copy the store, running or not.",
+        "restore": "Put such a copy back.",
     },
     "Recordings": {
         "analyze": "Track recordings as the cameras of one site, as fast as possible.",

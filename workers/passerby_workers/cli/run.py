@@ -68,3 +68,5 @@ def serve(path: Path, load: Callable[[], Config], host: Host, seconds: float | N
         if sys.stderr.isatty():
             typer.echo("Starting. The first start on a machine compiles for about half a minute.", err=True)
         supervisor.run(on_ready, float("inf") if seconds is None else seconds)
+    if lost := supervisor.lost_messages:
+        sys.exit(f"passerby: the last {lost} messages of track data could not be stored; the log says why")

@@ -13,6 +13,7 @@ from passerby.errors import InputError
 from passerby_workers.cli.terminal import ConfigFile, is_exporting, progress
 from passerby_workers.config.load import load_config
 from passerby_workers.config.moments import parse_period
+from passerby_workers.stages.settling import settle
 from passerby_workers.store import Reader, Visit
 from passerby_workers.store.spreadsheet import visits_csv
 
@@ -48,7 +49,7 @@ def visits(
 ) -> None:
     """Print who was where and when, corrections applied."""
     start, end = parse_period(since, until, "--")
-    site = load_config(config, to_run=False)
+    settle(site := load_config(config, to_run=False))
     with Reader(site.data_dir) as store, progress("Exporting", wanted=is_exporting()):
         cameras = {*site.cameras, *store.cameras()}
         if camera is not None and camera not in cameras:

@@ -13,6 +13,9 @@ from passerby.messages import Message, Tick
 from passerby_workers.events import PREFIX, Body
 from passerby_workers.process.worker import Worker
 from passerby_workers.stages.match import Matching
+from passerby_workers.store import folder
+from passerby_workers.store.file import cannot_write
+from passerby_workers.store.pruning import Pruned
 from passerby_workers.transport.announce import Announcer
 from passerby_workers.transport.ends import Delivery, Receiver
 
@@ -34,6 +37,7 @@ class Match:
         self._worker = worker
         self._matching: Matching | None = None
         self._committed = worker.clock.now()
+        self._held_back = False
         with self._opened() as matching:
             self._announcer = Announcer(worker, worker.config, self._count)
             self._cursors = matching.cursors
@@ -52,28 +56,48 @@ class Match:
         self._announcer.announce()
 
     def maintain(self) -> None:
-        meters, now, more = self._worker.meters, self._worker.clock.now(), False
+        now, more = self._worker.clock.now(), False
         with suppress(CannotWrite):
             with self._opened() as matching:
-                pruned = matching.maintain(time.time())
+                pruned = matching.maintain(now)
+                step_s = matching.store.note_clock(now, matching.utc_offset_s)
+                folder.keep_ballast(self._worker.config.data_dir)
             more = pruned.more
-            meters.set("store_bytes", pruned.size_bytes)
-            if pruned.events_lost or pruned.thumbnails_lost:
-                meters.count("events_lost", by=pruned.events_lost)
-                lost = {"events": pruned.events_lost, "thumbnails": pruned.thumbnails_lost}
-                log.error("the store is at retention.size: its oldest data was removed early", extra=lost)
+            self._tell(pruned)
+            if step_s:
+                log.warning("the host's clock stepped: new times follow it", extra={"seconds": round(step_s)})
             if now - self._committed > QUIET_S:
                 self._store([Tick(now)], {})
                 self._worker.problem = None
         self._worker.later(0.05 if more else MAINTAIN_S, self.maintain)
 
+    def _tell(self, pruned: Pruned) -> None:
+        meters = self._worker.meters
+        meters.set("store_bytes", pruned.size_bytes)
+        meters.set("store_limit_bytes", pruned.limit_bytes)
+        meters.count("events_lost", by=pruned.events_lost + pruned.undelivered)
+        if pruned.events_lost or pruned.thumbnails_lost:
+            lost = {"events": pruned.events_lost, "thumbnails": pruned.thumbnails_lost}
+            if pruned.limit_bytes < self._worker.config.retention.size:
+                log.error("the store's volume is nearly full: its oldest data was removed early", extra=lost)
+            else:
+                log.error("the store is at retention.size: its oldest data was removed early", extra=lost)
+        if pruned.undelivered:
+            log.error("events expired before an output had taken them", extra={"events": pruned.undelivered})
+        if pruned.held_back and not self._held_back:
+            log.warning("the site seems to have been off for long: check the clock, or old events go in a day")
+        self._held_back |= pruned.held_back
+
     def report(self) -> None:
         meters, config = self._worker.meters, self._worker.config
-        if self._matching:
-            meters.set("identities", self._matching.stage.size)
         meters.set("last_sequence", self._announcer.head)
-        meters.set("store_limit_bytes", int(config.retention.size))
-        meters.set("disk_free_bytes", shutil.disk_usage(config.data_dir).free)
+        with suppress(FileNotFoundError):  # the supervisor says so, and stops the site
+            meters.set("disk_free_bytes", shutil.disk_usage(config.data_dir).free)
+
+    def stop(self) -> None:
+        with suppress(CannotWrite), self._opened() as matching:
+            matching.store.note_clock(self._worker.clock.now(), matching.utc_offset_s)
+        self.close()
 
     def close(self) -> None:
         matching, self._matching = self._matching, None
@@ -84,14 +108,15 @@ class Match:
     def _opened(self) -> Iterator[Matching]:
         """After a failure the matcher may be ahead of the store, so the next use builds it again."""
         try:
-            self._matching = self._matching or Matching(self._worker.config)
+            self._matching = self._matching or Matching(self._worker.config, on_unusable=self._drop)
             self._matching.utc_offset_s = self._worker.clock.utc_offset_s()
             yield self._matching
+            self._worker.meters.set("identities", self._matching.stage.size)
         except InputError:
             raise
-        except sqlite3.OperationalError as error:
+        except (sqlite3.OperationalError, OSError) as error:
             self.close()
-            self._worker.problem = f"cannot write to the store in {self._worker.config.data_dir}: {error}"
+            self._worker.problem = cannot_write(self._worker.config.data_dir, error)
             log.error("cannot write to the store", extra={"cause": str(error)})
             raise CannotWrite(self._worker.problem) from None
         except Exception:
@@ -114,23 +139,17 @@ class Match:
         return True
 
     def _deliver(self, deliveries: Sequence[Delivery]) -> None:
-        """A message that breaks the matcher would do so again on every resend. It is found by halving, and dropped."""
         horizon = self._worker.clock.now() + FURTHEST_AHEAD_S
         messages = [message for *_, message in deliveries if 0 < getattr(message, "time", 0) < horizon]
-        cursors = {source: number for source, number, _ in deliveries}
-        try:
-            self._store(messages, cursors)
-            self._worker.meters.count("malformed_messages", by=len(deliveries) - len(messages))
-        except InputError:
-            raise
-        except Exception:
-            if half := len(deliveries) // 2:
-                self._deliver(deliveries[:half])
-                self._deliver(deliveries[half:])
-            else:
-                log.exception("dropped a message that the matcher cannot handle")
-                self._store([], cursors)
-                self._worker.meters.count("malformed_messages")
+        self._store(messages, {source: number for source, number, _ in deliveries})
+        self._worker.meters.count("malformed_messages", by=len(deliveries) - len(messages))
+
+    def _drop(self, error: Exception) -> None:
+        """A message that breaks the matcher would do so again on every resend."""
+        log.error("dropped a message that the matcher cannot handle", exc_info=error)
+        self._worker.meters.count("malformed_messages")
+        # Building the gallery again takes seconds, and a batch may hold several such messages.
+        self._worker.beat()
 
     def _store(self, messages: Sequence[Message], cursors: dict[str, int]) -> None:
         began = time.monotonic()
@@ -154,4 +173,4 @@ def start(worker: Worker) -> None:
     worker.answer(match.answer)
     worker.on_change(match.reconfigure)
     worker.on_beat(match.report)
-    worker.on_stop(match.close)
+    worker.on_stop(match.stop)

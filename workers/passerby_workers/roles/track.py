@@ -1,5 +1,6 @@
 """Track: a tracker for each of this process's cameras, and one detector between them."""
 
+import logging
 import secrets
 import time
 from collections.abc import Iterable
@@ -13,6 +14,8 @@ from passerby_workers.stages.track import TrackStages
 from passerby_workers.transport.ends import Sender
 from passerby_workers.transport.latest import Ask, connect_to_frames
 from passerby_workers.transport.sightings import SightingsPublisher
+
+log = logging.getLogger(__name__)
 
 # The outbox is bounded without breaking a track: first crops are given up, and then no more frames are asked for.
 BACKLOG_WITHOUT_SHOTS = 2_000
@@ -95,6 +98,8 @@ class Tracking:
                 self._pass_on([CameraOffline(camera, self._worker.clock.now(), "stopped")])
         self._views.clear()
         self._worker.linger(lambda: not self._sender)
+        if self._sender:
+            log.error("stopped with track data that could not be stored", extra={"lost_messages": len(self._sender)})
 
     def _request(self, camera: str) -> None:
         if len(self._sender) < BACKLOG_WITHOUT_FRAMES:

@@ -1,31 +1,36 @@
 """The matcher joined to the store: what it decides is committed before anyone hears of it."""
 
+import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from passerby.errors import InputError
-from passerby.messages import Event, Message, Tick
+from passerby.messages import Event, Message, Record, Tick, TrackStarted
 from passerby.stages.match import SILENCE_S, MatchStage
 from passerby_workers.config.model import Config
 from passerby_workers.events import Body, utc_text
-from passerby_workers.store import Reader, Store, erasure
-from passerby_workers.store.file import FILE_NAME
+from passerby_workers.stages.corrections import Corrections
+from passerby_workers.stages.settling import settle
+from passerby_workers.store import Reader, Store, Visit, folder, thumbnails
+from passerby_workers.store.file import naming_failure
 from passerby_workers.store.pruning import Pruned, prune
 from passerby_workers.transport import control
 
 Answer = dict[str, Any]
 
-PATIENCE_S = 2
-"""For a reader to let go. The supervisor takes a worker that idles much longer for a frozen one."""
-
 
 def output_names(config: Config) -> list[str]:
     """The names under which the configured outputs store their cursors."""
     return [*(["mqtt"] if config.mqtt else []), *(f"webhook:{name}" for name in config.webhooks)]
+
+
+def _raise(error: Exception) -> None:
+    raise error
 
 
 class Recall:
@@ -35,13 +40,13 @@ class Recall:
 
     def __init__(self, config: Config, store: Reader) -> None:
         self.config, self.store = config, store
-        self._restore()
 
-    def _restore(self) -> None:
+    @cached_property
+    def stage(self) -> MatchStage:
         kept_s = self.config.retention.signatures
         # An edge that is cut off tracks on, so its silence does not end its tracks.
         silence_s = kept_s if self.config.cluster else SILENCE_S
-        self.stage = MatchStage(self.config.matching, kept_s, self.store.records(), silence_s)
+        return MatchStage(self.config.matching, kept_s, self.store.records(), silence_s)
 
     def ask(self, request: Mapping[str, Any]) -> Answer:
         """Call the method that `request["do"]` names, with the other keys as its arguments."""
@@ -55,8 +60,7 @@ class Recall:
         """`matches` are the nearest visits, each with its `distance`."""
         matches = []
         for identity, track, distance in self.stage.search(np.asarray(vector, np.float32), recipe, limit):
-            parts = self.store.parts(track)
-            for visit in ([part for part in parts if part.identity == identity] or parts)[-1:]:
+            for visit in [part for part in self.store.parts(track) if part.identity == identity][-1:]:
                 matches.append(visit._asdict() | {"distance": round(float(distance), 4)})
         return {"matches": matches}
 
@@ -71,19 +75,22 @@ class Matching(Recall):
 
     Any events that a request causes are in the log, after the last ones that `handle` returned. `check` is the
     store's. A running site's supervisor has done that already, so a restart of the matcher does not wait for it.
+    `on_unusable` is told of each message that breaks the matcher, which is dropped unless that raises.
     """
 
-    REQUESTS = (*Recall.REQUESTS, "merge", "split", "confirm", "erase", "erase_track", "delivered")
+    REQUESTS = (*Recall.REQUESTS, "merge", "split", "confirm", "erase", "erase_track", "erase_visit", "delivered")
     store: Store
 
-    def __init__(self, config: Config, check: bool = False) -> None:
-        self.utc_offset_s = 0.0
-        store = Store(config.data_dir, check=check)
+    def __init__(self, config: Config, check: bool = False, on_unusable: Callable[[Exception], None] = _raise) -> None:
+        super().__init__(config, Store(config.data_dir, check=check))
+        self._on_unusable = on_unusable
         try:
-            super().__init__(config, store)
-            self.configure(config, store.last_time)
+            self.utc_offset_s = self.store.utc_offset_s
+            if self.store.is_copy:
+                self._take_over()
+            self.configure(config, self.store.last_time)
         except BaseException:
-            store.close()
+            self.close()
             raise
 
     def __enter__(self) -> Self:
@@ -95,6 +102,10 @@ class Matching(Recall):
     def close(self) -> None:
         self.store.close()
 
+    def _forget(self) -> None:
+        """The matcher is built again from the store when it is next needed."""
+        vars(self).pop("stage", None)
+
     @contextmanager
     def _deciding(self) -> Iterator[None]:
         """If a decision cannot be committed, as on a full disk, the matcher goes back to what the store holds."""
@@ -103,14 +114,27 @@ class Matching(Recall):
         except InputError:
             raise  # a refusal changes nothing
         except Exception:
-            self._restore()
+            self._forget()
             raise
 
+    @contextmanager
+    def _correcting(self) -> Iterator[Corrections]:
+        with self._deciding(), self.store.transaction():
+            yield Corrections(self.store, self.stage, self.utc_offset_s)
+
+    def _take_over(self) -> None:
+        now = self.store.site_time_now(self.config.retention.signatures)
+        self.utc_offset_s = time.time() - now
+        with self.store.take_over(now) as erasures:
+            for erased in erasures:
+                Corrections(self.store, self.stage, self.utc_offset_s).repeat(erased)
+
     def configure(self, config: Config, site_time: float) -> None:
-        """Take on a config's cameras, outputs and retention. The tracks of cameras that are gone end."""
-        self.config = config
+        """Take on a config's cameras, masks, outputs and retention. The tracks of cameras that are gone end."""
+        self.config, self.store.masks = config, thumbnails.masks_of(config)
         with self._deciding(), self.store.transaction():
             self.store.keep_outputs(output_names(config))
+            thumbnails.delete_masked(self.store.db, self.store.masks)
             self.store.write(self.stage.keep_cameras(config.cameras, site_time), self.utc_offset_s)
 
     @property
@@ -121,81 +145,114 @@ class Matching(Recall):
     def handle(self, messages: Sequence[Message], cursors: Mapping[str, int], utc_offset_s: float) -> list[Body]:
         """Decide on a batch and commit it with `cursors`. Returns the events, now safe to announce."""
         self.utc_offset_s = utc_offset_s
+        messages = [
+            each for each in messages if not (isinstance(each, TrackStarted) and self.store.is_erased(each.track))
+        ]
+        bodies: list[Body] = []
         with self._deciding():
-            changes = [change for message in messages for change in self.stage.handle(message)]
-            if not changes and not cursors:
+            outputs, failure = self._decide(messages)
+            if not (any(outputs) or cursors or failure):
                 return []
-            with self.store.transaction(flush=any(isinstance(change, Event) for change in changes)):
-                bodies = self.store.write(changes, utc_offset_s)
-                self.store.note_input(messages, utc_offset_s)
+            flush = bool(failure) or any(isinstance(change, Event) for output in outputs for change in output)
+            with self.store.transaction(flush=flush):
+                while True:
+                    written, unwritable = self._write(outputs, bodies)
+                    self.store.note_input(messages[:written])
+                    if not (failure := unwritable or failure):
+                        break
+                    # What came before it is written, so one rebuild leaves out that message and nothing else.
+                    self._forget()
+                    self._on_unusable(failure)
+                    messages = messages[written + 1 :]
+                    outputs, failure = self._decide(messages)
                 self.store.advance("link", cursors)
         return bodies
 
-    def maintain(self, now_utc_s: float) -> Pruned:
-        """Apply retention. Call it every few seconds, and again at once while the result says `more`."""
-        return prune(self.store, self.config.retention, now_utc_s, output_names(self.config))
+    def _decide(self, messages: Sequence[Message]) -> tuple[list[list[Message]], Exception | None]:
+        """The output for each message, up to the first that fails."""
+        stage, outputs = self.stage, []
+        try:
+            for message in messages:
+                outputs.append(stage.handle(message))
+        except Exception as error:
+            return outputs, error
+        return outputs, None
 
-    def _link(self, track: str) -> Body | None:
-        """The `identity.moved` event that gave a track's current part its identity, if one did."""
-        parts = self.store.parts(track)
-        if not parts or parts[-1].identity is None:
-            raise InputError(f"no stored visit with an identity has track {track!r}")
-        link = [visit for visit in self.store.journey(parts[-1].identity) if visit["track"] == track][-1]["link"]
-        return link if link and link["type"] == "passerby.identity.moved" else None
+    def _write(self, outputs: Sequence[list[Message]], bodies: list[Body]) -> tuple[int, Exception | None]:
+        """How many were written, up to the first that the store refuses. Their events are added to `bodies`."""
+        written, failure = 0, None
+        try:
+            for output in outputs:
+                if events := [change for change in output if isinstance(change, Event)]:
+                    with self.store.attempt():
+                        bodies += self.store.write(events, self.utc_offset_s)
+                written += 1
+        except (ValueError, TypeError, LookupError, OverflowError, sqlite3.IntegrityError) as error:
+            failure = error
+        self.store.write([each for output in outputs[:written] for each in output if isinstance(each, Record)], 0)
+        return written, failure
+
+    def maintain(self, site_time: float) -> Pruned:
+        """Apply retention. Call it every few seconds, and again at once while the result says `more`."""
+        return prune(self.store, self.config.retention, site_time, output_names(self.config))
 
     def merge(self, identity: int, into: int) -> Answer:
-        identity, into = self.store.known(identity), self.store.known(into)
-        if identity != into and (together := self.store.seen_together(identity, into)):
-            raise InputError(f"{identity} and {into} were both on {together.camera} at {together.start}: two people")
-        with self._deciding(), self.store.transaction():
-            self.store.write(self.stage.merge(identity, into), self.utc_offset_s)
+        with self._correcting() as corrections:
+            corrections.merge(self.store.known(identity), self.store.known(into))
         return {"identity": self.store.resolve(into)}
 
-    def split(self, track: str) -> Answer:
-        """Give a track an identity of its own, and count the link that had joined it as wrong."""
-        link = self._link(track)
-        with self._deciding(), self.store.transaction():
-            self.store.write(self.stage.split(track), self.utc_offset_s)
-            if link:
-                self.store.judge(link, correct=False)
-        return {"identity": self.store.parts(track)[-1].identity}
+    def split(self, visit: int | None = None, track: str = "") -> Answer:
+        """Here and in `confirm`, a track stands for its latest visit."""
+        chosen = self._visit(visit, track)
+        with self._correcting() as corrections:
+            corrections.split(chosen)
+        return {"identity": self.store.known_visit(chosen.id).identity}
 
-    def confirm(self, track: str) -> Answer:
-        if not (link := self._link(track)):
-            raise InputError(f"track {track!r} was not linked to an earlier one, so there is nothing to confirm")
-        with self.store.transaction():
-            self.store.judge(link, correct=True)
-        return {"identity": self.store.parts(track)[-1].identity}
+    def confirm(self, visit: int | None = None, track: str = "") -> Answer:
+        chosen = self._visit(visit, track)
+        with self._correcting() as corrections:
+            corrections.confirm(chosen)
+        return {"identity": chosen.identity}
 
     def erase(self, identity: int) -> Answer:
         """Returns the receipt."""
         identity = self.store.known(identity)
-        return self._erase(identity, sorted({visit.track for visit in self.store.visits(identity=identity)}))
+        return self._erase(identity, list(self.store.visits(identity=identity)))
 
     def erase_track(self, track: str) -> Answer:
         """The same for someone who was never given an identity."""
+        return self._erase_undecided(f"track {track!r}", self._parts(track))
+
+    def erase_visit(self, visit: int) -> Answer:
+        """The same for one undecided part of a track."""
+        return self._erase_undecided(f"visit {visit}", [self.store.known_visit(visit)])
+
+    def _visit(self, visit: int | None, track: str) -> Visit:
+        return self._parts(track)[-1] if visit is None else self.store.known_visit(visit)
+
+    def _parts(self, track: str) -> list[Visit]:
         if not (parts := self.store.parts(track)):
             raise InputError(f"no stored visit has track {track!r}")
-        if named := [str(part.identity) for part in parts if part.identity]:
-            raise InputError(f"track {track!r} shows identity {' and '.join(named)}: erase by that number")
-        return self._erase(None, [track])
+        return parts
 
-    def _erase(self, identity: int | None, tracks: list[str]) -> Answer:
+    def _erase_undecided(self, what: str, visits: list[Visit]) -> Answer:
+        if named := [str(visit.identity) for visit in visits if visit.identity]:
+            raise InputError(f"{what} shows identity {' and '.join(named)}: erase by that number")
+        return self._erase(None, visits)
+
+    def _erase(self, identity: int | None, visits: list[Visit]) -> Answer:
         aliases = self.store.aliases(identity) if identity else []
-        with self._deciding(), self.store.transaction():
-            changes = self.stage.erase(identity or 0, tracks)
-            removed = erasure.erase(self.store, identity, tracks)
-            # No consumer has heard of identity 0.
-            changes = [change for change in changes if not (isinstance(change, Event) and change.identity == 0)]
-            self.store.write(changes, self.utc_offset_s)
+        with self._correcting() as corrections:
+            removed = corrections.erase(identity, visits)
+        for path in folder.replaced_files(self.config.data_dir):
+            path.unlink()
         receipt: Answer = {
             "identity": identity,
             "merged_identities": aliases,
             "time": utc_text(time.time()),
             "sequence": self.store.head,
-            "tracks": len(tracks),
             **removed,
-            "write_ahead_log_emptied": erasure.empty_write_ahead_log(self.store.db, patience_s=PATIENCE_S),
+            "write_ahead_log_emptied": self.store.empty_write_ahead_log(),
         }
         if cluster := self.config.cluster:
             receipt["edges_last_heard"] = {edge: self.store.last_delivery(f"{edge}/") for edge in cluster.edges}
@@ -207,20 +264,27 @@ class Matching(Recall):
         return {}
 
 
+@contextmanager
+def stopped_site(config: Config) -> Iterator[Matching]:
+    """Its matcher, brought up to now, which expires what is overdue."""
+    with naming_failure(config.data_dir), Matching(config, check=True) as matching:
+        now = matching.store.resume(config.retention.signatures)
+        matching.handle([Tick(now)], {}, time.time() - now)
+        yield matching
+
+
 def request(config: Config, question: dict[str, Any]) -> Answer:
     """Ask the running site's matcher or, if the site is stopped, open its store and answer here."""
     try:
         return control.ask(config.data_dir, "match", question)
     except control.NotRunning:
-        if not (config.data_dir / FILE_NAME).exists():
+        if not (config.data_dir / folder.FILE_NAME).exists():
             raise InputError(f"nothing is stored yet in {config.data_dir}: run the site first") from None
+    if question["do"] not in Recall.REQUESTS:
+        with stopped_site(config) as matching:
+            return matching.ask(question)
+    settle(config)
     with Reader(config.data_dir) as store:
-        # This brings the matcher's clock to now, which expires what is overdue.
-        now = Tick(max(time.time(), store.last_time))
-        if question["do"] in Recall.REQUESTS:
-            recall = Recall(config, store)
-            recall.stage.handle(now)
-            return recall.ask(question)
-    with Matching(config, check=True) as matching:
-        matching.handle([now], {}, time.time() - now.time)
-        return matching.ask(question)
+        recall = Recall(config, store)
+        recall.stage.handle(Tick(store.site_time_now(config.retention.signatures)))
+        return recall.ask(question)

@@ -8,15 +8,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from passerby.errors import InputError
-from passerby_workers.store.file import FILE_NAME, naming_damage, open_for_reading
+from passerby_workers.store.file import naming_damage, open_for_reading
+from passerby_workers.store.folder import FILE_NAME
 
 
 def back_up(data_dir: Path, target: Path, on_copied: Callable[[int], None] = lambda _: None) -> None:
-    """The copy appears under its name only once it is whole, and never replaces a file. `on_copied` gets its size."""
-    path = data_dir / FILE_NAME
+    """It never replaces a file."""
     if target.exists():
         raise InputError(f"{target} already exists. Choose another name.")
-    if (db := open_for_reading(path)) is None:
+    copy_store(data_dir / FILE_NAME, target, on_copied)
+
+
+def copy_store(path: Path, target: Path, on_copied: Callable[[int], None] = lambda _: None) -> None:
+    """The copy appears under its name only once it is whole. `on_copied` gets its size."""
+    if (db := open_for_reading(path, any_format=True)) is None:
         raise InputError(f"there is nothing to back up yet: {path} does not exist")
     try:
         with closing(db), TemporaryDirectory(dir=target.parent) as folder, naming_damage(path):

@@ -1,75 +1,132 @@
 """The tables that follow from the events: visits, aliases, camera states, occupants and tallies."""
 
 import sqlite3
-from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from passerby.messages import Event
+from passerby_workers.events import utc_text
+from passerby_workers.store import tallies
+from passerby_workers.store.tallies import Count
 
-CURRENT_PART = "track = :track AND start = (SELECT max(start) FROM visits WHERE track = :track)"
-
-_CLOSE = f"UPDATE visits SET end = max(start, :time) WHERE {CURRENT_PART}"
 _NOTE_LENGTH = """UPDATE site SET longest_visit_s = length
-    FROM (SELECT max(duration_s) AS length FROM visits WHERE track = :track) WHERE length > longest_visit_s"""
-_NAME = f"UPDATE visits SET identity = :identity, link = :sequence WHERE {CURRENT_PART}"
-_TALLY = """INSERT INTO tallies VALUES
-    (60, substr(:time, 1, 16), :camera, :type, :place, :direction, 1, :seconds),
-    (3600, substr(:time, 1, 14) || '00', :camera, :type, :place, :direction, 1, :seconds)
-    ON CONFLICT DO UPDATE SET count = count + 1, seconds = seconds + :seconds"""
-_SET_CAMERA = "REPLACE INTO cameras VALUES (:camera, :type = 'camera.online', :time)"
-
-STATEMENTS = {
-    "track.started": (
-        "INSERT OR IGNORE INTO visits (start, track, camera) VALUES (:time, :track, :camera)",
-        _TALLY,
-    ),
-    "track.ended": (_CLOSE, _NOTE_LENGTH, "DELETE FROM occupants WHERE track = :track"),
-    "identity.new": (_NAME, _TALLY),
-    "identity.moved": (_NAME, _TALLY),
-    "identity.merged": (
-        "UPDATE visits SET identity = :identity WHERE identity = :merged",
-        "UPDATE aliases SET survivor = :identity WHERE survivor = :merged",
-        "REPLACE INTO aliases VALUES (:merged, :identity)",
-    ),
-    # The new part replaces all of the track from the cut onwards.
-    "identity.split": (
-        f"""REPLACE INTO visits (start, track, camera, end, identity, link)
-            SELECT :cut, track, camera, end, :identity, :sequence FROM visits WHERE {CURRENT_PART}""",
-        "DELETE FROM visits WHERE track = :track AND start > :cut",
-        "UPDATE visits SET end = :cut WHERE track = :track AND start < :cut AND (end IS NULL OR end > :cut)",
-        _NOTE_LENGTH,
-    ),
-    "zone.entered": ("REPLACE INTO occupants VALUES (:track, :place, :camera)", _TALLY),
-    "zone.left": ("DELETE FROM occupants WHERE track = :track AND zone = :place", _TALLY),
-    "line.crossed": (_TALLY,),
-    "camera.online": (_SET_CAMERA,),
-    "camera.offline": (_SET_CAMERA,),
-}
+    FROM (SELECT max(duration_s) AS length FROM visits WHERE track = ?) WHERE length > longest_visit_s"""
 
 
-def _cut(db: sqlite3.Connection, track: str, time: str) -> str:
-    """Where a split falls: within the track, and on a part's start if only rounding tells them apart."""
-    parts = db.execute("SELECT start, end FROM visits WHERE track = ? ORDER BY start", (track,)).fetchall()
-    for start, _ in parts:
-        if abs(datetime.fromisoformat(start) - datetime.fromisoformat(time)) <= timedelta(milliseconds=1):
-            return str(start)
-    return max(parts[0][0], min(time, parts[-1][1] or time)) if parts else time
+class Stamp(NamedTuple):
+    """A site time in UTC, and what was added to get that."""
+
+    time: str
+    utc_offset_s: float
 
 
-def apply(db: sqlite3.Connection, sequence: int, time: str, event: Event) -> None:
-    data = event.data
-    values = {
-        "sequence": sequence,
-        "type": event.type,
-        "time": time,
-        "identity": event.identity,
-        "camera": data.get("camera", ""),
-        "track": data.get("track"),
-        "merged": int(data.get("merged", 0)),
-        "place": data.get("zone") or data.get("line") or data.get("from", {}).get("camera", ""),
-        "direction": data.get("direction") or "",
-        "seconds": data.get("dwell_s") or data.get("transit_s") or 0,
-    }
-    if event.type == "identity.split":
-        values["cut"] = _cut(db, data["track"], time)
-    for statement in STATEMENTS.get(event.type, ()):
-        db.execute(statement, values)
+class _Part(NamedTuple):
+    id: int
+    start: str
+    began: float
+    identity: int | None
+
+
+def stamp(db: sqlite3.Connection, track: str | None, site_time: float, utc_offset_s: float) -> Stamp:
+    """A track keeps to the clock as it stood at its start, so that a step cannot stretch or reorder its visits."""
+    known = db.execute(
+        "SELECT start, began, utc_offset_s FROM visits WHERE track = ? ORDER BY began = ? DESC, start DESC LIMIT 1",
+        (track, site_time),
+    ).fetchone()
+    start, began, utc_offset_s = known or ("", None, utc_offset_s)
+    return Stamp(start if began == site_time else utc_text(site_time + utc_offset_s), utc_offset_s)
+
+
+def is_restatement(event: Event) -> bool:
+    return event.type == "identity.split" and event.data.get("reasons", {}).get("cause") == "restated"
+
+
+def apply(db: sqlite3.Connection, sequence: int, when: Stamp, event: Event, restatement_follows: bool) -> None:
+    data, track, camera = event.data, event.data.get("track"), event.data.get("camera", "")
+    match event.type:
+        case "track.started":
+            db.execute(
+                """INSERT OR IGNORE INTO visits (start, utc_offset_s, track, camera, id, began)
+                   VALUES (?, ?, ?, ?, ?, ?)""",
+                (*when, track, camera, sequence, event.time),
+            )
+            tallies.add(db, *when, Count(camera, event.type))
+        case "track.ended":
+            db.execute("DELETE FROM occupants WHERE track = ?", (track,))
+            for part in _parts(db, track)[-1:]:
+                _close(db, part, when, event)
+        case "identity.new" | "identity.moved":
+            for part in _parts(db, track)[-1:]:
+                _name(db, part, event.identity, sequence)
+        case "identity.split":
+            _split(db, sequence, when, event, restatement_follows)
+        case "identity.merged":
+            numbers = event.identity, int(data["merged"])
+            db.execute("UPDATE visits SET identity = ? WHERE identity = ?", numbers)
+            db.execute("UPDATE aliases SET survivor = ? WHERE survivor = ?", numbers)
+            db.execute("REPLACE INTO aliases (survivor, identity) VALUES (?, ?)", numbers)
+            tallies.recount(db, event.identity)
+        case "zone.entered":
+            db.execute("REPLACE INTO occupants VALUES (?, ?, ?)", (track, data["zone"], camera))
+            tallies.add(db, *when, Count(camera, event.type, data["zone"]))
+        case "zone.left":
+            db.execute("DELETE FROM occupants WHERE track = ? AND zone = ?", (track, data["zone"]))
+            tallies.add(db, *when, Count(camera, event.type, data["zone"], seconds=data["dwell_s"]))
+        case "line.crossed":
+            tallies.add(db, *when, Count(camera, event.type, data["line"], data["direction"] or ""))
+        case "camera.online" | "camera.offline":
+            online = event.type == "camera.online"
+            db.execute("REPLACE INTO cameras VALUES (?, ?, ?, ?)", (camera, online, when.time, event.time))
+
+
+def _parts(db: sqlite3.Connection, track: str | None) -> list[_Part]:
+    rows = db.execute("SELECT id, start, began, identity FROM visits WHERE track = ? ORDER BY start", (track,))
+    return [_Part._make(row) for row in rows]
+
+
+def _close(db: sqlite3.Connection, part: _Part, when: Stamp, event: Event) -> None:
+    db.execute(
+        "UPDATE visits SET end = max(start, ?), ended = max(began, ?) WHERE id = ?", (when.time, event.time, part.id)
+    )
+    db.execute(_NOTE_LENGTH, (event.data["track"],))
+    tallies.recount(db, part.identity, part.began)
+
+
+def _name(db: sqlite3.Connection, part: _Part, identity: int | None, link: int | None) -> None:
+    tallies.uncount(db, part.id)
+    db.execute("UPDATE visits SET identity = ?, link = ?, has_past = 0 WHERE id = ?", (identity, link, part.id))
+    for changed in {part.identity, identity} - {None}:
+        tallies.recount(db, changed, part.began)
+
+
+def _split(db: sqlite3.Connection, sequence: int, when: Stamp, event: Event, restatement_follows: bool) -> None:
+    """The new part replaces the track from the cut onwards. Parts that are stated again keep their ids and links."""
+    parts = _parts(db, event.data["track"])
+    if not (earlier := [part for part in parts if part.start <= when.time]):
+        return
+    part = earlier[-1]
+    for replaced in () if restatement_follows else parts[len(earlier) :]:
+        _name(db, replaced, None, None)
+        db.execute(
+            "UPDATE visits SET (end, ended) = (SELECT end, ended FROM visits WHERE id = ?) WHERE id = ?",
+            (replaced.id, part.id),
+        )
+        db.execute("DELETE FROM visits WHERE id = ?", (replaced.id,))
+    if part.start < when.time:
+        db.execute(
+            """INSERT INTO visits (start, utc_offset_s, track, camera, id, began, end, ended)
+               SELECT :time, :offset_s, track, camera, :sequence, :began, max(end, :time), max(ended, :began)
+               FROM visits WHERE id = :cut""",
+            {
+                "time": when.time,
+                "offset_s": when.utc_offset_s,
+                "sequence": sequence,
+                "began": event.time,
+                "cut": part.id,
+            },
+        )
+        _close(db, part, when, event)
+        _name(db, _Part(sequence, when.time, event.time, None), event.identity, sequence)
+    elif not is_restatement(event) or part.identity != event.identity:
+        db.execute("UPDATE visits SET began = ? WHERE id = ?", (event.time, part.id))
+        _name(db, part, event.identity, sequence)
+    db.execute(_NOTE_LENGTH, (event.data["track"],))

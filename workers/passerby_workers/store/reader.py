@@ -12,9 +12,12 @@ import msgpack
 from pydantic_core import from_json
 
 from passerby.errors import InputError
-from passerby.messages import Record
+from passerby.messages import Box, Record
 from passerby_workers.events import Body, envelope, utc_text
-from passerby_workers.store.file import FILE_NAME, naming_damage, open_for_reading
+from passerby_workers.store import timeline
+from passerby_workers.store.file import Unshared, naming_damage, open_for_reading
+from passerby_workers.store.folder import FILE_NAME
+from passerby_workers.store.thumbnails import Masks, is_masked
 
 LARGEST_INTEGER = 2**63 - 1
 VISITS_PER_QUERY = 5_000
@@ -33,6 +36,7 @@ class Visit(NamedTuple):
     end: str | None
     duration_s: float | None
     track: str
+    id: int
 
 
 class Tally(NamedTuple):
@@ -57,10 +61,13 @@ _STEP = """SELECT camera, type, place, direction, sum(count), sum(seconds) FROM 
 
 
 class Reader:
-    """For one thread at a time. A store that does not exist yet reads as empty, and is picked up when it appears."""
+    """For one thread at a time. A store that does not exist yet reads as empty, and is picked up when it appears.
 
-    def __init__(self, data_dir: Path) -> None:
-        self.path = data_dir / FILE_NAME
+    No thumbnail is given out that `masks` touch, even before the writer has deleted it.
+    """
+
+    def __init__(self, data_dir: Path, masks: Masks | None = None) -> None:
+        self.path, self.masks = data_dir / FILE_NAME, masks or {}
         self._db: sqlite3.Connection | None = None
 
     def __enter__(self) -> Self:
@@ -78,7 +85,10 @@ class Reader:
         # Rows are fetched whole, so that a stalled consumer never pins the write-ahead log.
         self._db = self._db or open_for_reading(self.path)
         with naming_damage(self.path):
-            return self._db.execute(query, values).fetchall() if self._db else []
+            rows = self._db.execute(query, values).fetchall() if self._db else []
+        if isinstance(self._db, Unshared):
+            self.close()
+        return rows
 
     def _value(self, query: str, values: Sequence[Any] = (), default: Any = None) -> Any:
         rows = self._rows(query, values)
@@ -99,6 +109,16 @@ class Reader:
         """The newest site time that was committed."""
         return self._value("SELECT last_time FROM site", default=0.0)
 
+    @property
+    def utc_offset_s(self) -> float:
+        """What had to be added to site time to get UTC, when the site last ran."""
+        return self._value("SELECT utc_offset_s FROM clock", default=0.0)
+
+    def site_time_now(self, unknown_stop_s: float) -> float:
+        """Of a site that is stopped."""
+        reading = next(iter(self._rows(timeline.READING)), None)
+        return timeline.site_time_at(time.time(), reading, self.last_time, unknown_stop_s)
+
     def cursors(self, kind: str) -> dict[str, int]:
         """Positions by name, of each `link` or each `output`."""
         return dict(self._rows("SELECT name, position FROM cursors WHERE kind = ?", (kind,)))
@@ -111,13 +131,11 @@ class Reader:
     def reached(self, after: int) -> int:
         """A consumer's cursor. One beyond the log is refused, as it would silently skip the events up to it."""
         if after > (head := self.head):
-            raise InputError(
-                f"the log ends at {head}, before {after}: the cursor is from another store, or this one was restored"
-            )
+            raise InputError(f"the log ends at {head}, before {after}: the cursor is from another store")
         return after
 
     def events(self, after: int = 0, limit: int = 1000) -> list[Body]:
-        """The next events in order. One `passerby.gap` stands for any that retention has already removed."""
+        """The next events in order. One `passerby.gap` stands for any that retention removed, or a restore skipped."""
         head = self.head
         if after >= head:
             return []
@@ -131,7 +149,9 @@ class Reader:
             for sequence, kind, seen, identity, data in rows
         ]
         last_gone = rows[0][0] - 1 if rows else head
-        if last_gone > after:
+        if rows and rows[0][1] == "gap":
+            bodies[0]["data"]["missed"] = rows[0][0] - after
+        elif last_gone > after:
             seen = rows[0][2] if rows else utc_text(time.time())
             gap = envelope(site, last_gone, "gap", seen, None, {"missed": last_gone - after})
             bodies.insert(0, gap | {"id": f"{gap['id']}-gap"})
@@ -200,34 +220,55 @@ class Reader:
         rows = self._rows(f"SELECT {VISIT_COLUMNS} FROM visits WHERE track = ? ORDER BY start", (track,))
         return [Visit._make(row) for row in rows]
 
+    def visit(self, visit_id: int) -> Visit | None:
+        rows = self._rows(f"SELECT {VISIT_COLUMNS} FROM visits WHERE id = ?", (visit_id,))
+        return Visit._make(rows[0]) if rows else None
+
+    def known_visit(self, visit_id: int) -> Visit:
+        if not (visit := 0 < visit_id <= LARGEST_INTEGER and self.visit(visit_id)):
+            raise UnknownIdentity(f"no stored visit has the id {visit_id}")
+        return visit
+
+    def began(self, visit: Visit) -> float:
+        """Its start in site time, by which the gallery knows it."""
+        return self._value("SELECT began FROM visits WHERE id = ?", (visit.id,))
+
+    def first_box(self, visit: Visit) -> Box:
+        """Where it began. The box is empty if the log no longer says."""
+        box = self._value(
+            """SELECT json_extract(data, '$.box') FROM events WHERE track = ? AND time = ?
+               AND type IN ('track.started', 'identity.split') ORDER BY sequence LIMIT 1""",
+            (visit.track, visit.start),
+        )
+        return from_json(box or "[0, 0, 0, 0]")
+
     def journey(self, identity: int) -> list[dict[str, Any]]:
         """An identity's visits, each with the event that linked it and any verdict on that link."""
         site = self.site or ""
         rows = self._rows(
             f"""SELECT {", ".join(f"visits.{name}" for name in Visit._fields)}, correct,
-                       EXISTS (SELECT 1 FROM thumbnails WHERE track = visits.track),
                        sequence, type, time, events.identity, data
                 FROM visits LEFT JOIN events ON sequence = visits.link LEFT JOIN verdicts USING (link)
-                WHERE visits.identity = ? ORDER BY start""",
+                WHERE visits.identity = ? ORDER BY began""",
             (self.resolve(identity),),
         )
         return [
             dict(zip(Visit._fields, visit, strict=True))
             | {
                 "correct": None if correct is None else bool(correct),
-                "thumbnail": bool(pictured),
                 "link": envelope(site, sequence, kind, seen, subject, from_json(data)) if data else None,
             }
-            for *visit, correct, pictured, sequence, kind, seen, subject, data in rows
+            for *visit, correct, sequence, kind, seen, subject, data in rows
         ]
 
     def identities(self, before: int | None = None, limit: int = 50) -> list[dict[str, Any]]:
-        """A summary of each identity, highest number first. `track` is its latest."""
+        """A summary of each identity, highest number first. `track` and `start` are of its latest visit."""
         rows = self._rows(
             """SELECT identity, min(start), max(coalesce(end, start)), count(*), max(end IS NULL),
                       (SELECT json_group_array(camera) FROM (SELECT camera FROM visits
                        WHERE identity = grouped.identity GROUP BY camera ORDER BY min(start))),
-                      (SELECT track FROM visits WHERE identity = grouped.identity ORDER BY start DESC LIMIT 1)
+                      (SELECT json_array(track, start) FROM visits WHERE identity = grouped.identity
+                       ORDER BY began DESC LIMIT 1)
                FROM visits AS grouped WHERE identity < ? GROUP BY identity ORDER BY identity DESC LIMIT ?""",
             (min(before or LARGEST_INTEGER, LARGEST_INTEGER), limit),
         )
@@ -239,9 +280,9 @@ class Reader:
                 "visits": visits,
                 "present": bool(present),
                 "cameras": from_json(cameras),
-                "track": track,
+                **dict(zip(("track", "start"), from_json(latest), strict=True)),
             }
-            for identity, first, last, visits, present, cameras, track in rows
+            for identity, first, last, visits, present, cameras, latest in rows
         ]
 
     def open_tracks(self) -> dict[str, int | None]:
@@ -257,19 +298,26 @@ class Reader:
         rows = self._rows(
             f"""SELECT {VISIT_COLUMNS} FROM visits AS own WHERE identity = ? AND EXISTS (
                     SELECT 1 FROM visits WHERE identity = ? AND camera = own.camera
-                    AND start < coalesce(own.end, '9') AND own.start < coalesce(end, '9')) LIMIT 1""",
+                    AND (own.ended IS NULL OR began < own.ended) AND (ended IS NULL OR own.began < ended)) LIMIT 1""",
             (one, other),
         )
         return Visit._make(rows[0]) if rows else None
 
     def thumbnail(self, track: str, start: str | None = None) -> bytes | None:
-        """The best JPEG of a track, or of its part that begins at `start`."""
-        return self._value(
-            """SELECT jpeg FROM thumbnails JOIN visits USING (track)
-               WHERE track = ? AND start = coalesce(?, start) AND time BETWEEN start AND coalesce(end, time)
-               ORDER BY start DESC, quality DESC LIMIT 1""",
+        """The best JPEG of the track's part that begins at `start`, or else of its latest part that has one."""
+        taken = self.thumbnail_time(track, start)
+        return self._value("SELECT jpeg FROM thumbnails WHERE track = ? AND time = ?", (track, taken))
+
+    def thumbnail_time(self, track: str, start: str | None = None) -> str | None:
+        """When that was taken."""
+        rows = self._rows(
+            """SELECT time, thumbnails.camera, box FROM thumbnails JOIN visits USING (track)
+               WHERE track = ? AND start = coalesce(?, start)
+               AND start = (SELECT max(start) FROM visits WHERE track = thumbnails.track AND start <= time)
+               ORDER BY start DESC, quality DESC""",
             (track, start),
         )
+        return next((taken for taken, camera, box in rows if not is_masked(self.masks, camera, box)), None)
 
     def cameras(self) -> dict[str, dict[str, Any]]:
         """Each camera's last logged state."""

@@ -17,10 +17,10 @@ def _as_text(cell: str) -> str:
 
 def visits_csv(visits: Iterable[Visit]) -> Iterator[str]:
     """The header, then many rows at a time."""
-    yield ",".join(Visit._fields) + "\r\n"
+    yield "identity,camera,start,end,duration_s,track\r\n"
     rows = (
         (identity, _as_text(camera), start, end, duration_s, track if track[:1].isalnum() else _as_text(track))
-        for identity, camera, start, end, duration_s, track in visits
+        for identity, camera, start, end, duration_s, track, _ in visits
     )
     while batch := list(islice(rows, VISITS_PER_QUERY)):
         csv.writer(text := io.StringIO()).writerows(batch)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from passerby.errors import InputError
+from passerby_workers.store.folder import create_private
 
 # The workers of a supervisor that was just killed hold the lock a moment longer.
 PATIENCE_S = 2.0
@@ -18,7 +19,8 @@ def site_lock(data_dir: Path) -> Iterator[int]:
     """The kernel frees the lock when its holders have gone, so a crash leaves nothing to clean up."""
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = os.open(data_dir / "site.lock", os.O_CREAT | os.O_RDWR, 0o600)
+        create_private(data_dir / "site.lock")
+        lock = os.open(data_dir / "site.lock", os.O_RDWR)
     except OSError as error:
         raise InputError(f"cannot write to the data folder {data_dir}: {error.strerror}") from None
     try:

@@ -18,10 +18,9 @@ from passerby_workers.process.clock import SiteClock
 from passerby_workers.process.loop import Loop
 from passerby_workers.process.meters import Meters
 from passerby_workers.process.plan import Host, Job, check_host, models_needed
-from passerby_workers.store import Store
-from passerby_workers.store.file import FILE_NAME
 from passerby_workers.supervisor.child import Child
 from passerby_workers.supervisor.crew import Crew
+from passerby_workers.supervisor.custody import Custody
 from passerby_workers.supervisor.load import usable_cores
 from passerby_workers.supervisor.lock import site_lock
 from passerby_workers.supervisor.metrics import MetricsServer
@@ -44,6 +43,8 @@ class Supervisor:
         self._journal = logs.Journal(show)
         self._launched = self._stopping = False
         self._fatal: str | None = None
+        self.lost_messages = 0
+        """Track data that could not be stored before the site stopped."""
         self._checked = time.monotonic()
 
     @property
@@ -51,7 +52,7 @@ class Supervisor:
         return self._reloader.config
 
     def __enter__(self) -> Self:
-        """Takes the data folder and the ports. The store is then of the present format, if there is one."""
+        """Takes the data folder and the ports. The store is then of the present format."""
         for name in models_needed(self.config, self._host):
             model_path(name)
         os.umask(0o077)
@@ -101,14 +102,15 @@ class Supervisor:
     def _open(self, cleanup: ExitStack) -> None:
         data_dir = self.config.data_dir
         lock = cleanup.enter_context(site_lock(data_dir))
-        clock = SiteClock.starting_at_least(_last_time(data_dir))
+        self._custody = None if self._host.part == "edge" else cleanup.enter_context(Custody(self.config))
+        clock = self._custody.clock if self._custody else SiteClock(time.time() - time.monotonic())
         addresses = Addresses(data_dir)
         addresses.prepare()
         cleanup.callback(addresses.remove)
         self._loop = loop = cleanup.enter_context(Loop("supervisor", addresses, self._meters))
 
         def hire(name: str, job: Job) -> Child:
-            return Child(name, job, loop, data_dir, lock, self._journal.write)
+            return Child(name, job, loop, data_dir, lock, self._hear)
 
         cores = usable_cores()
         self._crew = Crew(loop, self._host, cores, clock, self.path, hire)
@@ -121,6 +123,10 @@ class Supervisor:
         loop.on_signal(signal.SIGHUP, self._reload_quietly)
         loop.every(CHECK_S, self._check)
         loop.every(1.0, self._look_around)
+
+    def _hear(self, entry: logs.Entry) -> None:
+        self.lost_messages += entry.get("lost_messages", 0) * self._stopping
+        self._journal.write(entry)
 
     def _on_interrupt(self) -> None:
         if self._stopping:
@@ -173,6 +179,9 @@ class Supervisor:
             if held_up:
                 child.excuse_silence()
             child.check_health()
+        if not self._stopping and self._custody and (loss := self._custody.loss()):
+            self._fatal, self._stopping = loss, True
+            self._crew.dismiss()
         if self._launched and not self._stopping:
             if refusal := self._crew.refusal:
                 self._reloader.roll_back(refusal)
@@ -201,14 +210,6 @@ class Supervisor:
     def _apply(self, config: Config) -> None:
         self._journal.hide(config.secrets())
         self._crew.apply(config)
-
-
-def _last_time(data_dir: Path) -> float:
-    """Opening the store as its writer also checks every page of it, and migrates an older format."""
-    if not (data_dir / FILE_NAME).exists():
-        return 0.0
-    with Store(data_dir) as store:
-        return store.last_time
 
 
 def _duration(seconds: float) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import socket
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from passerby.errors import InputError
@@ -33,8 +34,9 @@ class Addresses:
         self._empty()
 
     def remove(self) -> None:
-        self._empty()
-        self.folder.rmdir()
+        with suppress(FileNotFoundError):
+            self._empty()
+            self.folder.rmdir()
 
     def matching(self, pattern: str) -> set[str]:
         return {self[path.name] for path in self.folder.glob(pattern)}

@@ -11,6 +11,7 @@ from fastapi import Depends, HTTPException, Request
 from passerby_workers.config.cameras import Camera
 from passerby_workers.config.model import Config
 from passerby_workers.store import Reader
+from passerby_workers.store.thumbnails import masks_of
 from passerby_workers.transport import control
 from passerby_workers.web.login import Keys
 from passerby_workers.web.previews import Previews
@@ -48,7 +49,7 @@ TheSite = Annotated[Site, Depends(_site)]
 
 
 async def _reader(site: TheSite) -> AsyncIterator[Reader]:
-    with Reader(site.config.data_dir) as reader:
+    with Reader(site.config.data_dir, masks_of(site.config)) as reader:
         yield reader
 
 
