@@ -8,6 +8,7 @@ from importlib import import_module
 import typer
 
 from passerby.errors import InputError
+from passerby_workers.process.kernel_cache import remove_broken_files
 
 # Each name is a module of this package that holds a Typer `app`.
 COMMANDS = {
@@ -66,6 +67,7 @@ def main() -> None:
     name, *arguments = sys.argv[1:] or [""]
     if not any(name in commands for commands in COMMANDS.values()):
         _overview()(prog_name="passerby")
+    remove_broken_files()
     try:
         # Not `app()`, whose tracebacks can print local variables, and with them a password.
         command = typer.main.get_command(import_module(f"passerby_workers.cli.{name}").app)
