@@ -227,6 +227,17 @@ def test_choosing_one_match_keeps_the_others_on_the_page(page, site, api):
     expect(page.get_by_role("button", name="Show everyone")).to_be_visible()
 
 
+def test_a_match_leaves_the_page_when_it_is_erased_from_elsewhere(page, site, api):
+    _, visits = traveller(site, api)
+    picture = api.get("/api/thumbnail", params={"track": visits[-1]["track"]}).content
+    page.goto("/#/people")
+    page.locator("input[type=file]").set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": picture})
+    match = page.locator(".roster a", has_text="Distance").first
+    identity = match.get_attribute("data-key")
+    api.delete(f"/api/identities/{identity}").raise_for_status()
+    expect(page.locator(f".roster a[data-key='{identity}']")).to_have_count(0)
+
+
 def test_erasing_a_person_gives_a_receipt_and_leaves_nothing_on_the_page_or_the_disk(page, site, api):
     identity, visits = traveller(site, api)
     picture = api.get("/api/thumbnail", params={"track": visits[-1]["track"]}).content[-400:-300]

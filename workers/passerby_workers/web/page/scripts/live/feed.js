@@ -37,8 +37,8 @@ export async function activityFeed(list, signal) {
     (event) => {
       after = Number(event.sequence);
       const type = event.type.replace("passerby.", "");
-      if (type === "identity.erased" && after > erasuresSeenUpTo) {
-        // What is on the screen may be about that person, so it is read again from the redacted log.
+      if ((type === "identity.erased" || type === "gap") && after > erasuresSeenUpTo) {
+        // What is on the screen may be about that person, or be undone by a restore, so it is read again.
         erasuresSeenUpTo = after;
         after = Math.max(after - LOOK_BACK, 0);
         list.replaceChildren();

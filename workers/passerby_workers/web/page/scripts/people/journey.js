@@ -38,20 +38,19 @@ export async function showJourney(pane, wanted, { signal, mayChange }) {
   let shown = "";
 
   async function judge(visit, verdict) {
-    const { identity } = await send("POST", `tracks/${encodeURIComponent(visit.track)}/${verdict}`);
+    const { identity } = await send("POST", `visits/${visit.id}/${verdict}`);
     toast(verdict === "split" ? `That visit is now person ${identity}.` : "Link confirmed.");
     await refresh();
   }
 
   function step(visit, index, all) {
-    const verdict = (name, label) =>
-      button("plain", label, () => judge(visit, name), { "data-key": name + visit.track });
+    const verdict = (name, label) => button("plain", label, () => judge(visit, name), { "data-key": name + visit.id });
     const isLink = visit.link?.type === "passerby.identity.moved";
     const stay = visit.end ? duration(visit.duration_s) : h("span.badge.good", {}, "In view");
     return h(
       "li",
       {},
-      portrait(visit.identity, visit.thumbnail && { track: visit.track, start: visit.start }, index + 1),
+      portrait(visit.identity, visit, index + 1),
       h(
         "div.text",
         {},

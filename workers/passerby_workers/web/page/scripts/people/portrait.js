@@ -9,11 +9,12 @@ const pictures = new Map();
 addEventListener("erased", () => pictures.clear());
 
 /** A visit's thumbnail where there is one, and otherwise a number on the person's colour. */
-export function portrait(identity, visit, label = identity) {
+export function portrait(identity, { track, start, thumbnail_time }, label = identity) {
   const style = { "--person": colourOf(identity), "--digits": String(label).length };
   const frame = h("span.portrait", { style, "aria-hidden": "true" }, `${label}`);
-  if (!visit) return frame;
-  const src = address("thumbnail", visit);
+  if (!thumbnail_time) return frame;
+  // The server ignores `taken`. It keeps a picture that has since been deleted from standing in for the next.
+  const src = address("thumbnail", { track, start, taken: thumbnail_time });
   if (pictures.size >= KEPT) pictures.clear();
   if (!pictures.has(src)) pictures.set(src, h("img", { src, alt: "", loading: "lazy" }));
   frame.replaceChildren(pictures.get(src));

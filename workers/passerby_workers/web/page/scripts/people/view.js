@@ -9,9 +9,18 @@ const PAGE = 40;
 // Choosing a person draws the view afresh, which must not lose the page or the search that led there.
 const pages = [];
 let matches = null;
-addEventListener("erased", () => (matches = null));
 
-function row({ identity, track, start, thumbnail }, current, title, ...lines) {
+/** The matches as they stand now: anyone may have corrected or erased one meanwhile. */
+async function stillStored(found) {
+  const gone = (error) => {
+    if (error.status !== 404) throw error;
+  };
+  const visits = await Promise.all(found.map((match) => get(`visits/${match.id}`).catch(gone)));
+  return visits.flatMap((visit, index) => (visit?.identity ? [{ ...found[index], ...visit }] : []));
+}
+
+function row(visit, current, title, ...lines) {
+  const { identity } = visit;
   const link = { href: `#/people/${identity}`, "aria-current": identity === current && "true", "data-key": identity };
   const text = h(
     "span.text",
@@ -19,7 +28,7 @@ function row({ identity, track, start, thumbnail }, current, title, ...lines) {
     h("strong", {}, `Person ${identity}`, title),
     lines.map((line) => h("small", {}, line)),
   );
-  return h("li", {}, h("a", link, portrait(identity, thumbnail && { track, start }), text));
+  return h("li", {}, h("a", link, portrait(identity, visit), text));
 }
 
 function personRow(person, current) {
@@ -40,7 +49,7 @@ export async function showPeople(root, { signal, detail, mayChange }) {
   let shown = "";
 
   async function refresh() {
-    const page = matches ?? (await get("identities", { limit: PAGE, before: pages.at(-1) }));
+    const page = await (matches ? stillStored(matches) : get("identities", { limit: PAGE, before: pages.at(-1) }));
     // Someone who came back has an old number, and would be pages away.
     const present = matches || pages.length ? [] : await get("identities", { present: true });
     const people = [...present, ...page.filter(({ identity }) => !present.some((each) => each.identity === identity))];
@@ -63,7 +72,7 @@ export async function showPeople(root, { signal, detail, mayChange }) {
     if (!picture) return;
     finder.disabled = true;
     try {
-      matches = (await send("POST", "search", picture)).filter((match) => match.identity);
+      matches = await send("POST", "search", picture);
     } finally {
       finder.disabled = false;
       target.value = "";

@@ -12,14 +12,30 @@ const PERIODS = [
   { name: "Month", steps: 30, step_s: 24 * 3600 },
 ];
 const LATEST_DATA_MS = 10 * 60_000;
+const OLD_STEPS_KEPT_MS = 30_000;
 let period = PERIODS[0];
 
 const total = (values) => sum(values).toLocaleString();
 const figure = (label, value) =>
   h("div.card.figure", {}, h("span", {}, label), h("strong", {}, value.toLocaleString()));
 
+/** Each link's trips as the counts have them, which follow corrections. A pair that people went between is a link. */
+function withFlows(links, tallies, cameras) {
+  const pairOf = (names) => JSON.stringify(names.toSorted());
+  const flows = new Map(links.map((link) => [pairOf(link.between), { ...link, trips: [0, 0] }]));
+  const names = new Set(cameras.map(({ name }) => name));
+  for (const { type, place, camera, total } of tallies) {
+    if (type !== "identity.moved" || place === camera || !names.has(place) || !names.has(camera)) continue;
+    const between = [place, camera].toSorted();
+    if (!flows.has(pairOf(between))) flows.set(pairOf(between), { between, trips: [0, 0] });
+    const flow = flows.get(pairOf(between));
+    flow.trips[flow.between.indexOf(place)] += total;
+  }
+  return [...flows.values()];
+}
+
 function linkTable(links) {
-  if (!links.length) return empty("No link has been learned yet. One appears once a few people have walked it.");
+  if (!links.length) return empty("Nobody has gone from one camera to another yet.");
   const row = ({ between: [a, b], trips, typical_s, overlap, declared }) => [
     [`${a} ↔ ${b} `, declared && h("span.badge", {}, "Declared")],
     String(trips[0]),
@@ -72,15 +88,17 @@ export async function showSite(root, { signal }) {
     const stepAt = (time) => Math.floor((time - zone) / step) * step + zone; // days begin at local midnight
     const first = stepAt(Date.now()) - (asked.steps - 1) * step;
     const times = Array.from({ length: asked.steps }, (_, index) => first + index * step);
-    // A month is costly to add up, so steps that are over are asked for once.
-    const since = known.period === asked ? Math.max(known.settledBefore, first) : first;
+    // A month is costly to add up, so steps that are over, which only a correction changes, are asked for less often.
+    const recent = known.period === asked && Date.now() - known.wholeAt < OLD_STEPS_KEPT_MS;
+    const since = recent ? Math.max(known.settledBefore, first) : first;
     const query = { since: new Date(since).toISOString(), step_s: asked.step_s };
     const questions = [get("cameras"), get("topology"), get("counts", query), get("status")];
     const [cameras, topology, fresh, status] = await Promise.all(questions);
     if (asked !== period) return;
     const kept = known.tallies.filter(({ start }) => Date.parse(start) >= first && Date.parse(start) < since);
     const tallies = [...kept, ...fresh];
-    known = { period: asked, tallies, settledBefore: stepAt(Date.now() - LATEST_DATA_MS) };
+    const wholeAt = recent ? known.wholeAt : Date.now();
+    known = { period: asked, tallies, wholeAt, settledBefore: stepAt(Date.now() - LATEST_DATA_MS) };
 
     const series = (filter, key = "total") => {
       const [values, wanted] = [times.map(() => 0), Object.entries(filter)];
@@ -104,8 +122,9 @@ export async function showSite(root, { signal }) {
       figure("Line crossings", sum(crossings)),
       figure("Cameras online", `${cameras.filter((camera) => camera.online).length} of ${cameras.length}`),
     );
-    put(graph, cameraGraph(cameras, topology.links, graph.clientWidth));
-    if (!links.contains(document.activeElement)) put(links, linkTable(topology.links));
+    const flows = withFlows(topology.links, tallies, cameras);
+    put(graph, cameraGraph(cameras, flows, graph.clientWidth));
+    if (!links.contains(document.activeElement)) put(links, linkTable(flows));
     put(health, healthOf(status));
     const places = cameras.flatMap((camera) => placeCards(camera, series, times));
     const hint = card(
