@@ -19,7 +19,7 @@ const total = (values) => sum(values).toLocaleString();
 const figure = (label, value) =>
   h("div.card.figure", {}, h("span", {}, label), h("strong", {}, value.toLocaleString()));
 
-/** Each link's trips as the counts have them, which follow corrections. A pair that people went between is a link. */
+/** Each link's trips as the counts have them, which follow corrections, and then any other pair that has trips. */
 function withFlows(links, tallies, cameras) {
   const pairOf = (names) => JSON.stringify(names.toSorted());
   const flows = new Map(links.map((link) => [pairOf(link.between), { ...link, trips: [0, 0] }]));
@@ -123,7 +123,8 @@ export async function showSite(root, { signal }) {
       figure("Cameras online", `${cameras.filter((camera) => camera.online).length} of ${cameras.length}`),
     );
     const flows = withFlows(topology.links, tallies, cameras);
-    put(graph, cameraGraph(cameras, flows, graph.clientWidth));
+    const linked = flows.slice(0, topology.links.length); // every stray pair would hide the site's shape
+    put(graph, cameraGraph(cameras, linked, graph.clientWidth));
     if (!links.contains(document.activeElement)) put(links, linkTable(flows));
     put(health, healthOf(status));
     const places = cameras.flatMap((camera) => placeCards(camera, series, times));
