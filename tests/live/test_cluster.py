@@ -13,10 +13,11 @@ import numpy as np
 import pytest
 
 from passerby.errors import InputError
-from passerby.messages import Signature, Tick, TrackEnded, TrackStarted
-from passerby_workers.store import Reader, Store
+from passerby.messages import Signature, TrackEnded, TrackStarted
+from passerby_workers.store import Reader
 from passerby_workers.transport.sightings import SightingsFeed
 from support.brokers import lone_broker
+from support.clocks import WrongClock
 from support.command import passerby
 from support.feeding import feed
 from support.log import BOX
@@ -29,13 +30,11 @@ AHEAD_S = 600
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
-    # A site's clock never starts below the last time in its store.
-    with Store(folder / "edge/data") as store, store.transaction():
-        store.note_input([Tick(time.time() + AHEAD_S)])
+    ahead = WrongClock(folder, AHEAD_S).environment
     with lone_broker(folder / "broker") as broker:
         config = {"cameras": {"entrance": {"url": "demo://entrance"}}, "cluster": {"servers": broker.url, "edges": 1}}
         with (
-            Site(folder / "edge", config | DRAWN, "--role", "edge", "--host", "edge-0") as edge,
+            Site(folder / "edge", config | DRAWN, "--role", "edge", "--host", "edge-0", environment=ahead) as edge,
             Site(folder / "hub", config | DRAWN, "--role", "hub") as hub,
         ):
             hub.wait_for_event("camera.online")

@@ -10,17 +10,12 @@ import time
 from contextlib import closing
 
 from passerby_workers.store import Store
+from support.clocks import WrongClock
 from support.feeding import WITHOUT_CAMERAS, feed_tracks
 from support.log import commit, visit
 from support.needs import missing
 from support.sites import DRAWN, Site, drawn_cameras
 from support.volumes import small_volume
-
-SHIFTED_CLOCK = """
-import pathlib, time
-true_time, error = time.time, pathlib.Path(__file__).with_name("error")
-time.time = lambda: true_time() + float(error.read_text() or 0)
-"""
 
 
 def events_in_the_file_alone(site, folder):
@@ -30,11 +25,10 @@ def events_in_the_file_alone(site, folder):
 
 
 def test_a_step_of_the_clock_is_reported_and_a_stopped_site_s_file_is_whole(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(SHIFTED_CLOCK)
-    (tmp_path / "error").touch()
-    with Site(tmp_path, WITHOUT_CAMERAS, environment={"PYTHONPATH": str(tmp_path)}) as site:
+    clock = WrongClock(tmp_path)
+    with Site(tmp_path, WITHOUT_CAMERAS, environment=clock.environment) as site:
         feed_tracks(site, 5)
-        (tmp_path / "error").write_text(str(365 * 86_400))
+        clock.set_ahead(365 * 86_400)
         # A matcher applies retention as it starts, which spares waiting for the next round.
         os.kill(match := site.pid("match"), signal.SIGKILL)
         site.wait_for(lambda: site.pid("match") not in (match, None), "a new matcher")
