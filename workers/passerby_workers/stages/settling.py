@@ -31,7 +31,9 @@ def needs(config: Config) -> Literal["upgrading", "taking over"] | None:
 
 
 def take_over(config: Config) -> None:
-    from passerby_workers.stages.match import stopped_site  # the supervisor and the client need no numpy otherwise
+    from passerby_workers.stages.match import (
+        stopped_site,
+    )  # the supervisor and the client load the matcher only for this
 
     with stopped_site(config):
         pass
