@@ -62,10 +62,10 @@ def split(gallery: Gallery, editor: Editor, visit: StoredVisit, later: Sequence[
     part = next(iter(parts_of(person.parts, [(visit.track, visit.start)])), None)
     others = [other for other in person.parts if other is not part]
     if part is None:
-        # Its signatures cannot be picked out of a fold, and may not stay under someone else's number.
+        # It cannot be picked out of a fold, and nothing of it may stay under someone else's number.
         for other in others:
             if other.folded and other.camera == visit.camera and other.start <= visit.start <= other.last:
-                gallery.strip(other)
+                gallery.remove(other)
         return
     part.told = part.pinned = True
     part.apart_from = sorted({*part.apart_from, *(other.key for other in others)})
