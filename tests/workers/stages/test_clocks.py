@@ -90,6 +90,21 @@ def test_a_clock_that_is_wrong_at_a_start_and_then_put_right_leaves_only_the_tru
     assert people(site) == []
 
 
+@pytest.mark.parametrize("error", [YEAR, -YEAR])
+def test_a_stop_does_not_age_what_came_after_it_when_a_wrong_clock_is_put_right(site, error):
+    site.restart(after=10 * DAY)
+    site.play(Stay(2, "hall", 0))
+    site.error = error
+    site.wait(1)
+    site.restart(after=5 * DAY)
+    site.play(Stay(3, "yard", 0))
+    site.restart(error=0)
+    site.wait(24 * DAY)
+    assert people(site) == [2, 3]
+    site.wait(5 * DAY)
+    assert people(site)[-1] == 3
+
+
 def test_a_week_off_counts_after_a_start_with_the_clock_ahead(site):
     site.restart(error=YEAR)
     site.restart(error=0)

@@ -5,6 +5,7 @@ the host's clock, which may be wrong. Signatures age by it at once. The log take
 of running, so that a clock which is put right meanwhile costs nothing.
 """
 
+import math
 import sqlite3
 from dataclasses import astuple, dataclass
 
@@ -37,7 +38,8 @@ def site_time_at(utc: float, reading: Reading | None, last_time: float, unknown_
     if stop_s < -SET_BACK_S:
         return max(noted, last_time) + unknown_stop_s
     # A longer stop expires no more, so it takes site time only as far as UTC. Wrong clocks then cannot add up.
-    return max(noted + min(max(stop_s, 0), max(unknown_stop_s, utc - noted)), last_time)
+    furthest = max(max(noted, last_time) + unknown_stop_s, utc)
+    return max(min(noted + stop_s, furthest), noted, last_time)
 
 
 def resume(db: sqlite3.Connection, now: float, utc: float) -> None:
@@ -95,21 +97,30 @@ def _jumps(db: sqlite3.Connection) -> dict[int, _Jump]:
 
 def _add(db: sqlite3.Connection, jump: _Jump) -> None:
     """It first takes back what it can of the jumps that went the other way and are not believed yet."""
-    for row, earlier in _jumps(db).items():
-        if earlier.wait_s > 0 and earlier.seconds * jump.seconds < 0:
-            _cancel(earlier, jump)
-            db.execute(
-                "UPDATE jumps SET seconds = ?, stopped = ? WHERE rowid = ?", (earlier.seconds, earlier.stopped, row)
-            )
-    db.execute("INSERT INTO jumps VALUES (?, ?, ?, ?, ?)", astuple(jump))
+    opposed = {row: each for row, each in _jumps(db).items() if each.wait_s > 0 and each.seconds * jump.seconds < 0}
+    # The one that it comes nearest to undoing is the likeliest to have been the mistake.
+    for earlier in sorted(opposed.values(), key=lambda each: abs(each.seconds + jump.seconds)):
+        _cancel(earlier, jump)
+    if opposed and jump.seconds < 0:
+        # It may be the mistake itself. What it took is then given back where that ages the fewest rows.
+        first = opposed[min(opposed)]
+        first.seconds, first.wait_s, jump.seconds = jump.seconds, PROBATION_S, 0
+        first.stopped = any(each.stopped for each in (jump, *opposed.values()))
+    for row, each in (*opposed.items(), (None, jump)):
+        db.execute(
+            "REPLACE INTO jumps (rowid, began, ended, seconds, stopped, wait_s) VALUES (?, ?, ?, ?, ?, ?)",
+            (row, *astuple(each)),
+        )
 
 
 def _cancel(earlier: _Jump, later: _Jump) -> None:
-    back, forward = sorted((earlier, later), key=lambda jump: jump.seconds)
-    common_s = min(-back.seconds, forward.seconds)
-    back.seconds, forward.seconds = back.seconds + common_s, forward.seconds - common_s
-    # What is left over was a true stop, if there was one. Of two it goes to the earlier, which ages the least.
-    back.stopped |= back is earlier and later.stopped
-    if back.stopped and (back is earlier or not forward.stopped):
-        stop_s = min(forward.seconds, common_s)
-        back.seconds, forward.seconds = back.seconds + stop_s, forward.seconds - stop_s
+    """If either was a stop, what is left over was time off. That goes to the earlier, which ages the fewest rows."""
+    if not (common_s := min(abs(earlier.seconds), abs(later.seconds))):
+        return
+    earlier.seconds -= math.copysign(common_s, earlier.seconds)
+    later.seconds -= math.copysign(common_s, later.seconds)
+    if later.stopped and not earlier.stopped:
+        earlier.stopped, earlier.seconds = True, min(earlier.seconds, common_s)
+    if earlier.stopped and later.seconds > 0:
+        stop_s = min(later.seconds, common_s)
+        earlier.seconds, later.seconds = stop_s, later.seconds - stop_s
