@@ -91,7 +91,7 @@ def test_erasure_and_retention_reach_events_that_are_set_aside(store, receiver, 
     set_aside(receiver, posting, store, *visit("old", 1, 0, 1), *visit("erased", 2, 2, 3))
     forget(store, until=3)
     with store.transaction():
-        erasure.erase(store, 2, ["erased"])
+        erasure.erase(store, 2)
     assert "3 events" in resend().stderr
     with posting():
         wait_for(lambda: len(receiver.taken) == 3)

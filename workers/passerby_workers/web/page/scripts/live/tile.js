@@ -23,6 +23,10 @@ export class Tile {
   }
 
   describe(camera) {
+    // A camera that is offline sends nothing to replace a picture from before a mask.
+    if (this.#camera && JSON.stringify(camera.masks) !== JSON.stringify(this.#camera.masks)) {
+      this.#canvas.getContext("2d").reset();
+    }
     this.#camera = camera;
     const stale = performance.now() - this.#shownAt > STALE_MS;
     this.element.dataset.state = !camera.online ? "offline" : stale ? "waiting" : "online";

@@ -1,8 +1,9 @@
 import { h } from "../dom.js";
 import { counted } from "../format.js";
 
-function delivery({ error, backlog }) {
+function delivery({ error, backlog, set_aside }) {
   if (error) return h("span.bad", {}, `${counted(backlog, "event")} waiting: ${error}`);
+  if (set_aside) return h("span.warn", {}, `${counted(set_aside, "event")} refused, and set aside for passerby resend`);
   return backlog > 100 ? h("span.warn", {}, `${counted(backlog, "event")} behind`) : h("span.good", {}, "Up to date");
 }
 
