@@ -37,10 +37,9 @@ SCORED_PER_S = 7
 
 
 class _Counting:
-    fixed_size = None
-
     def __init__(self, changes: Changes) -> None:
         self._detector, self.pixels = _detector(changes.get("detector.model", "auto")), 0
+        self.fixed_size, self.person_px = None, self._detector.person_px
 
     def __call__(self, bgr: Pixels) -> Rows:
         self.pixels += bgr.shape[0] * bgr.shape[1]

@@ -69,7 +69,7 @@ class Scene:
 class ShadeDetector:
     """As a network would, it doubts a sliver."""
 
-    fixed_size = None
+    fixed_size, person_px = None, 60
 
     def __init__(self):
         self.looks = self.pixels = 0

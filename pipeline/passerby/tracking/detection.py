@@ -29,6 +29,10 @@ class Detector(Protocol):
     def fixed_size(self) -> Size | None:
         """The only input size that it takes, or None if any multiples of 32 will do."""
 
+    @property
+    def person_px(self) -> float:
+        """The least height at which it finds people reliably."""
+
     def __call__(self, bgr: Pixels) -> Rows: ...
 
 

@@ -13,7 +13,9 @@ Rows = NDArray[np.float32]
 """Left, top, right, bottom and score."""
 
 LEAST_SCORE = 0.1
-SOFTEN = 1.0
+YOLOX_POWER = 0.7
+"""YOLOX's scores are a product of two, and so run lower than an SSD's. This power puts them on one scale."""
+PERSON_PX: dict[Layout, int] = {"ssd": 60, "yolox": 80, "yolov8": 80}
 STRIDES = (8, 16, 32)
 COCO = (  # noqa: SIM905
     "person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,fire hydrant,stop sign,parking meter,"
@@ -76,9 +78,9 @@ def read_output(output: NDArray[np.float32], layout: Layout, size: tuple[int, in
         rows = output[0]
         kept = np.flatnonzero(rows[:, 4] > LEAST_SCORE)
         rows, cells = rows[kept], _cells(*size)[kept]
-        scores = rows[:, 4] * rows[:, 5:][:, classes].max(axis=1)
+        scores = (rows[:, 4] * rows[:, 5:][:, classes].max(axis=1)) ** YOLOX_POWER
         centres, halves = (rows[:, :2] + cells[:, :2]) * cells[:, 2:], np.exp(rows[:, 2:4]) * cells[:, 2:] / 2
     else:
         scores = output[0, 4:][classes].max(axis=0)
         centres, halves = output[0, :2].T, output[0, 2:4].T / 2
-    return np.concatenate([centres - halves, centres + halves, scores[:, None] ** SOFTEN], axis=1)[scores > LEAST_SCORE]
+    return np.concatenate([centres - halves, centres + halves, scores[:, None]], axis=1)[scores > LEAST_SCORE]

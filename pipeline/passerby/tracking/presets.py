@@ -13,14 +13,14 @@ class Preset:
     """How long a person goes without a detection, before `Track.pace` shortens or stretches it."""
     sweep_s: float
     """The time between the tiles of the sweep."""
-    person_px: int
-    """The least height at which the network is shown a person."""
+    zoom: float
+    """How much taller people are shown than the network needs."""
     pixels_per_s: float
     """The most that one camera may send to the network."""
 
 
 PRESETS: dict[PresetName, Preset] = {
-    "economy": Preset(0.19, recheck_s=2, sweep_s=8, person_px=60, pixels_per_s=2e5),
-    "balanced": Preset(0.095, recheck_s=1, sweep_s=6, person_px=60, pixels_per_s=5.5e5),
-    "accurate": Preset(0.06, recheck_s=0.3, sweep_s=1, person_px=70, pixels_per_s=2e6),
+    "economy": Preset(0.19, recheck_s=2, sweep_s=8, zoom=1, pixels_per_s=2e5),
+    "balanced": Preset(0.095, recheck_s=1, sweep_s=6, zoom=1, pixels_per_s=5.5e5),
+    "accurate": Preset(0.06, recheck_s=0.3, sweep_s=1, zoom=1.17, pixels_per_s=2e6),
 }

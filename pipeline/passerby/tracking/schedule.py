@@ -47,7 +47,8 @@ class NetworkSchedule:
     def __init__(
         self, detector: Detector, preset: Preset, allowance: Allowance, background: Background, heights: Heights
     ) -> None:
-        self._detector, self._preset, self._allowance, self._background = detector, preset, allowance, background
+        self._detector, self._allowance, self._background = detector, allowance, background
+        self._person_px = preset.zoom * detector.person_px
         self._leads, self._sweep = Leads(background, heights), Sweep(background.size, preset.sweep_s)
         self._cramped: set[Track] = set()
 
@@ -79,7 +80,7 @@ class NetworkSchedule:
         for lead, scale in zip(leads, _scales(shown, [lead.box for lead in leads], size), strict=True):
             if scale:
                 lead.pauses.start(time, lead.box)
-        least = 0 if fixed else LEGIBLE * self._preset.person_px
+        least = 0 if fixed else LEGIBLE * self._person_px
         scales = _scales(shown, [track.box for track in tracks], size)
         sought = [track for track, scale in zip(tracks, scales, strict=True) if scale * track.motion.size > least]
         # Someone who has outgrown their window has not been missed, but gets one more look, in a wider one.
@@ -93,7 +94,7 @@ class NetworkSchedule:
     def _wanted(self, box: Box, height: float, reach: float = 0, closer: float = 1) -> Wanted:
         dx, dy = (MARGIN + reach) * height, (MARGIN + reach / 3) * height
         region = box[0] - dx, box[1] - dy, box[2] + dx, box[3] + dy
-        return Wanted(region, closer * self._preset.person_px / height, (box[0] + box[2]) / 2)
+        return Wanted(region, closer * self._person_px / height, (box[0] + box[2]) / 2)
 
     def _wanted_for(self, track: Track, time: float) -> Wanted:
         if track in self._cramped:

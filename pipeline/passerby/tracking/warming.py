@@ -12,7 +12,7 @@ from passerby.tracking.tracker import Tracker
 class _Rehearsal:
     """Always finds two people, one before the other."""
 
-    fixed_size = (64, 64)
+    fixed_size, person_px = (64, 64), 60
 
     def __call__(self, bgr: Pixels) -> Rows:
         return np.array([[10, 10, 26, 50, 0.9], [20, 14, 36, 54, 0.9]], np.float32)

@@ -6,7 +6,7 @@ from pathlib import Path
 from passerby.errors import InputError
 from passerby.pictures import Pixels
 from passerby.settings.tracking import DetectorSettings, Device
-from passerby.tracking.layouts import Rows, class_numbers, layout_of, read_output
+from passerby.tracking.layouts import PERSON_PX, Rows, class_numbers, layout_of, read_output
 from passerby_workers.adapters import yolox
 from passerby_workers.adapters.models import MODELS, model_path
 from passerby_workers.adapters.networks import Graph, Network, OnnxNetwork, Size, output_shape, own_size, read_graph
@@ -40,7 +40,7 @@ class NetworkDetector:
         may_resize = (layout != "ssd" or path.stem in MODELS) and device == "cpu"
         trial = output_shape(graph, TRIAL_SIZE) if may_resize else None
         elastic = trial is not None and layout_of(trial, TRIAL_SIZE) == layout
-        self.fixed_size = None if elastic else size
+        self.fixed_size, self.person_px = None if elastic else size, PERSON_PX[layout]
         self._general = (
             OnnxNetwork(path, provider, size, scale)
             if device == "cuda"
