@@ -1,6 +1,6 @@
 """What each of the tracker's mechanisms earns on the nine views: `python -m benchmarks.ablation DATA_DIR`.
 
-Each row switches one mechanism off. Every run is made on mirrored and time-shifted copies too, whose spread is the noise.
+Each row switches one mechanism off. The spread between mirrored and time-shifted copies is the noise.
 """
 
 import argparse

@@ -10,6 +10,7 @@ from passerby_workers.adapters.datasets import read_rows
 from passerby_workers.analysis import Analysis, recorded_site
 from passerby_workers.config.load import load_config
 from passerby_workers.config.model import Config
+from passerby_workers.events import unix_time
 from support.footage import ffmpeg
 
 FAINT = "scale=192:144,pad=1280:720:640:200:0x606060,format=gray,eq=contrast=0.6,noise=alls=6:allf=t"
@@ -57,3 +58,19 @@ def test_someone_small_faint_and_still_is_found_within_five_seconds(scenes, tmp_
     left, top, right, bottom = started["box"]
     assert 640 < 1280 * (left + right) / 2 < 640 + 192
     assert 200 < 720 * (top + bottom) / 2 < 200 + 144
+
+
+def test_legs_that_a_wall_hides_put_nobody_in_the_zone_behind_it(scenes, tmp_path):
+    pets, size, rate, wall_top = scenes / "pets09-s2l1/cam.mp4", (768, 576), 7, 285
+    video = ffmpeg("-t", 60, "-i", pets, "-vf", WALL, "-preset", "veryfast", "-crf", 18, tmp_path / "cam.mp4")
+    zone = [(x / size[0], y / size[1]) for x, y in ((560, 245), (720, 245), (720, wall_top - 1), (560, wall_top - 1))]
+    events = events_of([video], tmp_path / "out", Config(cameras={"cam": {"url": str(video), "zones": {"z": zone}}}))
+    entries = [event for event in events if event["type"] == "passerby.zone.entered"]
+    assert len(entries) >= 4
+    frames, people, left, top, width, height = read_rows(pets.with_suffix(".txt")).T[:6]
+    for entry in entries:
+        frame = 1 + round(rate * (unix_time(entry["time"]) - unix_time(events[0]["time"])))
+        x0, y0, x1, _ = (side * scale for side, scale in zip(entry["data"]["box"], size * 2, strict=True))
+        from_head = abs(left + width / 2 - (x0 + x1) / 2) + abs(top - y0) + 1e6 * (frames != frame)
+        within_a_second = (people == people[from_head.argmin()]) & (abs(frames - frame) <= rate)
+        assert (top + height)[within_a_second].min() <= wall_top + 1

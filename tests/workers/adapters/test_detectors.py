@@ -9,6 +9,7 @@ from passerby.pictures import size_of
 from passerby.settings.tracking import DetectorSettings
 from passerby.tracking import windows
 from passerby.tracking.detection import boxes_of, detect
+from passerby.tracking.layouts import YOLOX_POWER
 from passerby_workers.adapters import yolox
 from passerby_workers.adapters.detectors import NetworkDetector
 from passerby_workers.adapters.networks import Network, read_graph
@@ -88,7 +89,7 @@ def test_a_yolox_of_another_build_runs_as_it_is(tmp_path):
     answer = np.zeros((1, 189, 6))
     answer[0, 13] = 0.5, 0.5, 0, np.log(2), 1, 0.5
     detector = NetworkDetector(write_network(tmp_path / "own.onnx", answer), DetectorSettings())
-    np.testing.assert_allclose(detector(np.ones((96, 96, 3), np.uint8)), [[8, 4, 16, 20, 0.5]], atol=0.1)
+    np.testing.assert_allclose(detector(np.ones((96, 96, 3), np.uint8)), [[8, 4, 16, 20, 0.5**YOLOX_POWER]], atol=0.05)
 
 
 @pytest.mark.parametrize(
