@@ -14,8 +14,8 @@ from benchmarks.views import VIDEOS, view
 from passerby.tracking import motion, track
 
 
-def _nothing(*_: object) -> None:
-    return None
+def _nothing(*_: object) -> list[object]:
+    return []
 
 
 WITHOUT: dict[str, Changes] = {

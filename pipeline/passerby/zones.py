@@ -144,7 +144,8 @@ class PlaceWatcher:
 def _way_back(first: Box, now: Box, length: float) -> Segment:
     """The step that led to `first`, if it was like the one from there to `now` and `length` times as long."""
     left, top, right, bottom = (at + length * (at - later) for at, later in zip(first, now, strict=True))
-    return foot_point((left, top, right, bottom)), foot_point(first)
+    # It may have begun beside the picture, where no line is.
+    return ((left + right) / 2, foot_point((left, top, right, bottom))[1]), foot_point(first)
 
 
 def _cuts(step: Segment, zone: Sequence[Point]) -> bool:
