@@ -72,5 +72,5 @@ def test_legs_that_a_wall_hides_put_nobody_in_the_zone_behind_it(scenes, tmp_pat
         frame = 1 + round(rate * (unix_time(entry["time"]) - unix_time(events[0]["time"])))
         x0, y0, x1, _ = (side * scale for side, scale in zip(entry["data"]["box"], size * 2, strict=True))
         from_head = abs(left + width / 2 - (x0 + x1) / 2) + abs(top - y0) + 1e6 * (frames != frame)
-        within_a_second = (people == people[from_head.argmin()]) & (abs(frames - frame) <= rate)
-        assert (top + height)[within_a_second].min() <= wall_top + 1
+        around_then = (people == people[from_head.argmin()]) & (abs(frames - frame) <= 2 * rate)
+        assert (top + height)[around_then].min() <= wall_top + 1

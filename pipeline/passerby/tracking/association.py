@@ -14,7 +14,7 @@ from passerby.tracking.track import Track
 
 PLACE_ERROR, WIDTH_ERROR, HEIGHT_ERROR = 0.12, 0.5, 0.3
 """Where a detection starts to be an outlier: its head's distance in sizes, and the log ratios of width and height."""
-OVERLAP, MISFIT, MEMORY, WEAK = 5.0, 1.7, 26.0, 1.0
+OVERLAP, MISFIT, MEMORY = 5.0, 1.7, 26.0
 """The weights in a pair's cost."""
 GATE = 6.8
 CLEAR_MARGIN = 1.5
@@ -36,7 +36,6 @@ def associate(
     errors[..., :2] /= (sizes * np.hypot(PLACE_ERROR, 2 * spreads))[:, None]
     errors[..., 2:] /= WIDTH_ERROR, HEIGHT_ERROR
     costs = OVERLAP * (1 - overlaps(expected, seen)) + MISFIT * np.log1p((errors**2).sum(axis=2))
-    costs += [WEAK * (1 - one.score) for one in found]
     if glances:
         costs[:, list(glances)] += MEMORY * unlikeness([track.memory for track in tracks], glances.values())
     np.minimum(costs, GATE, out=costs)

@@ -117,7 +117,8 @@ class Motion:
         state, self._covariance = kalman.update(state, covariance, seen, np.diag(np.square(errors)), sees)
         dx, dy, wider, taller, *self._rates = state.tolist()
         self.time, self._x, self._y = time, self._x + dx * self.size, self._y + dy * self.size
-        self._width, self._height = self._width * math.exp(wider), self._height * math.exp(taller)
+        # A step across a long gap can ask for any size, but a box must keep an area.
+        self._width, self._height = max(self._width * math.exp(wider), 1), max(self._height * math.exp(taller), 1)
         self._measure_up()
 
     def _measure_up(self) -> None:

@@ -5,13 +5,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from passerby.boxes import overlaps
 from passerby.messages import Box
 from passerby.pictures import Pixels, Size
 from passerby.tracking import windows
 from passerby.tracking.background import Background
 from passerby.tracking.budget import Allowance
-from passerby.tracking.detection import FAINT, STRONG, Detection, Detector, boxes_of, detect
+from passerby.tracking.detection import FAINT, Detection, Detector, detect
 from passerby.tracking.heights import Heights
 from passerby.tracking.leads import Leads
 from passerby.tracking.presets import Preset
@@ -27,8 +26,6 @@ CLOSER = 1.6
 """A track that is hard to detect is shown this much larger."""
 LEGIBLE = 0.85
 """Someone who was shown at less than this share of the usual height has not been missed."""
-OUTGROWN = 0.3
-"""The overlap with a track at which a cut detection is taken to be of that track."""
 
 
 class Look(NamedTuple):
@@ -50,7 +47,6 @@ class NetworkSchedule:
         self._detector, self._allowance, self._background = detector, allowance, background
         self._person_px = preset.zoom * detector.person_px
         self._leads, self._sweep = Leads(background, heights), Sweep(background.size, preset.sweep_s)
-        self._cramped: set[Track] = set()
 
     def look(self, yuv: Pixels, time: float, tracks: Sequence[Track]) -> Look | None:
         size, fixed = self._background.size, self._detector.fixed_size
@@ -83,13 +79,7 @@ class NetworkSchedule:
         least = 0 if fixed else LEGIBLE * self._person_px
         scales = _scales(shown, [track.box for track in tracks], size)
         sought = [track for track, scale in zip(tracks, scales, strict=True) if scale * track.motion.size > least]
-        # Someone who has outgrown their window has not been missed, but gets one more look, in a wider one.
-        cut = boxes_of([one for one in found if one.cut and one.score > STRONG])
-        outgrown = (
-            overlaps(np.array([track.box for track in sought]).reshape(-1, 4), cut).max(axis=1, initial=0) > OUTGROWN
-        )
-        self._cramped = {track for track, is_cut in zip(sought, outgrown, strict=True) if is_cut} - self._cramped
-        return Look([one for one in found if not one.cut], [track for track in sought if track not in self._cramped])
+        return Look([one for one in found if not one.cut], sought)
 
     def _wanted(self, box: Box, height: float, reach: float = 0, closer: float = 1) -> Wanted:
         dx, dy = (MARGIN + reach) * height, (MARGIN + reach / 3) * height
@@ -97,8 +87,6 @@ class NetworkSchedule:
         return Wanted(region, closer * self._person_px / height, (box[0] + box[2]) / 2)
 
     def _wanted_for(self, track: Track, time: float) -> Wanted:
-        if track in self._cramped:
-            return self._wanted(track.box, track.motion.size, MOST_REACH)
         reach = min(REACH * track.motion.spread_at(time)[0], MOST_REACH)
         return self._wanted(track.box, track.motion.size, reach, CLOSER if track.is_hard else 1)
 

@@ -35,7 +35,6 @@ REACH = 2.5
 """How far the search looks, in standard deviations of the filter."""
 FOUND, UNCHANGED = 0.2, 0.6
 """The confidence that a search needs, and that it needs once the detector has missed the track."""
-MOST_STRANGENESS = 2.2
 HIDDEN_NOISE = 2.0
 """A detection of a wholly hidden person strays this much more."""
 
@@ -104,7 +103,7 @@ class Track:
         across, down = motion.spread_at(time)
         reach = REACH * across * motion.size, REACH * down * motion.size
         box, confidence, strangeness, visible = self.appearance.search(yuv, self.box, reach, self.covers)
-        self._unsure = confidence <= (UNCHANGED if self.misses else FOUND) or strangeness > MOST_STRANGENESS
+        self._unsure = confidence <= (UNCHANGED if self.misses else FOUND)
         if not self._unsure:
             motion.follow(time, box, max(strangeness, 1) / (confidence * visible))
             self._found(time)
