@@ -1,6 +1,7 @@
 """Altered copies of a scene, with their truth, to check the tracker on footage that is not quite what it knows."""
 
 import math
+import shutil
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
@@ -49,12 +50,15 @@ def alter(scene: Path, name: str, folder: Path) -> Path:
     target, chance = folder / name / scene.name, np.random.default_rng(0)
     for source in videos_of(scene):
         alter_video(source, target, name, chance)
+    if (scene / "scene.json").exists():
+        shutil.copyfile(scene / "scene.json", target / "scene.json")
     return target
 
 
 def alter_video(source: Path, folder: Path, name: str, chance: np.random.Generator) -> Path:
     """Write one video and its truth, altered, to `folder`."""
-    info, truth, rows = describe_video(source), read_rows(source.with_suffix(".txt")), []
+    labels = next((path for kind in (".txt", ".csv") if (path := source.with_suffix(kind)).exists()), None)
+    info, truth, rows = describe_video(source), read_rows(labels) if labels else np.zeros((0, 6)), []
     every = math.ceil(info.rate / THINNED_FPS) if name == "thinned" else 1
     folder.mkdir(parents=True, exist_ok=True)
     target = folder / f"{source.stem}.mp4"
@@ -75,13 +79,16 @@ def alter_video(source: Path, folder: Path, name: str, chance: np.random.Generat
             picture = av.VideoFrame.from_ndarray(_at_night(warped, chance) if change.night else warped, "bgr24")
             picture.pts, picture.time_base = round(1000 * frame.time), Fraction(1, 1000)
             container.mux(stream.encode(picture))
-            own = truth[truth[:, 0] == frame.number].copy()
+            # Sightings are few, so one on a frame that is left out goes to the frame before it.
+            reach = every if labels and labels.suffix == ".csv" else 1
+            own = truth[(frame.number <= truth[:, 0]) & (truth[:, 0] < frame.number + reach)].copy()
             own[:, 0] = len(rows) + 1
             own[:, 2:4] = own[:, 2:4] * zoom + shift + np.minimum(own[:, 4:6] * zoom, 0)
             own[:, 4:6] *= np.abs(zoom)
             rows.append(own)
         container.mux(stream.encode())
-    np.savetxt(target.with_suffix(".txt"), np.concatenate(rows), "%g", ",")
+    if labels:
+        np.savetxt(target.with_suffix(labels.suffix), np.concatenate(rows), "%g", ",")
     return target
 
 

@@ -1,6 +1,6 @@
 """Identities across cameras on real footage, with the default settings, and what the Brownian part adds to a signature.
 
-python -m benchmarks.identities DATA_DIR [--altered NAME...]
+python -m benchmarks.identities DATA_DIR [--altered NAME...] [--peer]
 """
 
 import argparse
@@ -12,22 +12,24 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.altered import ALTERATIONS, alter, videos_of
+from benchmarks.handovers import score_results
+from benchmarks.plain_matcher import run_peer
 from passerby.evaluation.ranking import draw_splits, rank_people
 from passerby.messages import Event, Message, Signature
 from passerby.settings.identity import FeatureSettings
 from passerby.stages.features import BROWNIAN_WEIGHT, PART_LENGTH
-from passerby_workers.adapters.datasets import read_crop, read_people, score_scene
+from passerby_workers.adapters.datasets import read_crop, read_people
 from passerby_workers.analysis import Analysis, recorded_site
 from passerby_workers.jobs.reidentification import comparer
 from passerby_workers.stages.features import features_stage
 
-SCENES = ("terrace", "terrace-relay")
+SCENES = ("wisenet-5", "terrace", "terrace-relay")
 WEIGHTS = (0, BROWNIAN_WEIGHT, 0.5, 1)
 
 
-def measure(scene: Path) -> dict[str, float]:
+def measure(scene: Path, analysis: Analysis | None = None) -> dict[str, float]:
     """A track's delay runs from its start until an identity is first announced for it, and is endless if none is."""
-    analysis = Analysis(recorded_site(videos_of(scene)))
+    analysis = analysis or Analysis(recorded_site(videos_of(scene)))
     handle, starts, delays, shots = analysis.match.handle, dict[str, float](), dict[str, float](), list[Message]()
 
     def listen(message: Message) -> list[Message]:
@@ -41,13 +43,10 @@ def measure(scene: Path) -> dict[str, float]:
 
     with TemporaryDirectory() as folder, patch.object(analysis.match, "handle", listen):
         numbering = analysis.run(Path(folder))
-        final, announced = score_scene(scene, Path(folder)), score_scene(scene, Path(folder, "announced"))
-    return {
-        "IDF1": round(final["idf1"], 1),
-        "as first announced": round(announced["idf1"], 1),
-        "people": final["people"],
+        final, announced = score_results(scene, Path(folder)), score_results(scene, Path(folder, "announced"))
+    return final | {
+        "as first announced": announced["IDF1"],
         "identities": len(numbering.people),
-        "ids with undecided tracks'": final["ids"],
         "median delay, s": round(statistics.median(delays.get(track, np.inf) for track in starts), 1),
         "tracks": len(starts),
         "embeddings": len(shots),
@@ -69,19 +68,26 @@ def brownian_share(folder: Path) -> dict[float, float]:
     return ranks
 
 
+def show(title: str, figures: dict[str, float]) -> None:
+    print(title, *(f"{label} {value}" for label, value in figures.items()), sep="   ", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--altered", nargs="+", default=[], choices=ALTERATIONS, help="also run on such copies")
+    parser.add_argument("--peer", action="store_true", help="also run the plain cross-camera peer")
+    parser.add_argument("--scenes", nargs="+", default=SCENES, choices=SCENES)
     arguments = parser.parse_args()
     data = arguments.data
-    for scene in (data / "scenes" / name for name in SCENES):
+    for scene in (data / "scenes" / name for name in arguments.scenes):
         with TemporaryDirectory() as folder:
             for name in ("", *arguments.altered):
                 figures = measure(alter(scene, name, Path(folder)) if name else scene)
-                print(
-                    scene.name, name, *(f"{label} {value}" for label, value in figures.items()), sep="   ", flush=True
-                )
+                show(f"{scene.name} {name}", figures)
+            if arguments.peer:
+                run_peer(videos_of(scene), Path(folder))
+                show(f"{scene.name} peer", score_results(scene, Path(folder)))
     for name in ("ilids", "ward"):
         ranks = brownian_share(data / "people" / name)
         print(

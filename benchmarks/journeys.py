@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from benchmarks.traffic import Visit
 from passerby.messages import Event, Message
@@ -23,7 +23,9 @@ def final_identities(output: Iterable[Message]) -> dict[str, int | None]:
     return identities
 
 
-def tally(visits: Sequence[Visit], identities: dict[str, int | None], only: range | None = None) -> Counter[str]:
+def tally(
+    visits: Sequence[Visit], identities: dict[str, int | None], only: Collection[int] | None = None
+) -> Counter[str]:
     """A link joins two successive tracks of an identity, and a hand-off two of a person. `only` limits the people."""
     counts: Counter[str] = Counter()
     by_person: dict[int, list[Visit]] = {}

@@ -4,9 +4,8 @@ python -m benchmarks.simulation DATA_DIR [--seeds N] [--first-seed N]
 """
 
 import argparse
-import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -67,7 +66,7 @@ def described(stage: FeaturesStage, crops: Crops, known: dict[bytes, Message]) -
     return signature
 
 
-def run(signatures: Signatures, cast: list[int], seed: int, only: range | None = None) -> Counter[str]:
+def run(signatures: Signatures, cast: list[int], seed: int, only: Collection[int] | None = None) -> Counter[str]:
     """One cold start, with nothing declared. `cast[n]` plays the simulation's person n."""
     visits = list(traffic.walks(seed, len(cast), 3, ARRIVALS_PER_S))
 
@@ -83,26 +82,47 @@ def run(signatures: Signatures, cast: list[int], seed: int, only: range | None =
     return tally(visits, final_identities(output), only)
 
 
-def seen_together(seed: int, people: int, some: range) -> bool:
-    """Whether two of `some` ever share a view for three seconds. Nothing else can show that they are not one person."""
-    visits = [visit for visit in traffic.walks(seed, people, 3, ARRIVALS_PER_S) if visit.person in some]
-    return any(a.camera == b.camera and min(a.end, b.end) - b.start >= 3 for a, b in itertools.combinations(visits, 2))
+def cast_for(seed: int, crops: Crops) -> list[int]:
+    return np.random.default_rng(seed).permutation(len(crops) // 3).tolist()
+
+
+def run_alike(
+    stage: FeaturesStage, crops: Crops, seed: int, known: dict[bytes, Message], apart: bool = False
+) -> Counter[str]:
+    """Ten people wear one donor's clothes, and only their own tracks are scored.
+
+    They arrive one after another amid the others, or are kept `apart`, so that no two ever share a view.
+    """
+    *cast, donor = cast_for(seed, crops)
+    alike = never_together(seed, len(cast)) if apart else range(25, 25 + ALIKE)
+    return run(
+        described(stage, dressed_alike(crops, [cast[place] for place in alike], donor), known), cast, seed, alike
+    )
+
+
+def never_together(seed: int, people: int) -> list[int]:
+    """The first ten of whom no two are on the site at once. Nothing then shows that they are not one person."""
+    spans: dict[int, tuple[float, float]] = {}
+    for visit in traffic.walks(seed, people, 3, ARRIVALS_PER_S):
+        spans[visit.person] = spans.get(visit.person, (visit.start,))[0], visit.end
+    chosen, until = [], 0.0
+    for person, (start, end) in sorted(spans.items(), key=lambda item: item[1][1]):
+        if start > until:
+            chosen, until = [*chosen, person], end
+    return chosen[:ALIKE]
 
 
 def simulate(stage: FeaturesStage, crops: Crops, seeds: range, known: dict[bytes, Message]) -> dict[str, Counter[str]]:
-    """The ten who are dressed alike arrive one after another, amid the others. Only their own tracks are scored."""
     totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
     grey = {
         key: [cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)[..., None].repeat(3, 2) for crop in crops[key]] for key in crops
     }
     for seed in seeds:
-        cast = np.random.default_rng(seed).permutation(len(crops) // 3).tolist()
+        cast = cast_for(seed, crops)
         totals["everyone"] += run(described(stage, crops, known), cast, seed)
         totals["everyone, in grey"] += run(described(stage, grey, known), cast, seed)
-        alike = range(25, 25 + ALIKE)
-        uniformed = dressed_alike(crops, [cast[place] for place in alike], donor=cast[-1])
-        label = "alike, seen together" if seen_together(seed, len(cast) - 1, alike) else "alike, never together"
-        totals[label] += run(described(stage, uniformed, known), cast[:-1], seed, alike)
+        totals["alike"] += run_alike(stage, crops, seed, known)
+        totals["alike, never together"] += run_alike(stage, crops, seed, known, apart=True)
     return totals
 
 

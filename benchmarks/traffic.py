@@ -9,9 +9,9 @@ from operator import attrgetter
 import numpy as np
 
 from passerby.messages import Box, Message, Presence, Sighting, Tick, TrackEnded, TrackStarted
-from passerby.tracking.shots import PAUSES_S
+from passerby.tracking.shots import FIRST_PAUSE_S, GROWTH
 
-SHOTS_AT_S = tuple(itertools.accumulate((0.4, *PAUSES_S)))
+SHOTS_AT_S = tuple(itertools.accumulate(FIRST_PAUSE_S * GROWTH**number for number in (1, *range(1, 6))))
 """When the shot chooser takes its shots of someone who walks in alone."""
 PRESENCE_S = 0.5
 

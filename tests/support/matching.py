@@ -133,5 +133,5 @@ class Site:
 
     def signatures(self):
         """Every vector in the records."""
-        looks = [look for part in self.parts() for look in (*part["looks"].values(), *part["doubts"].values())]
+        looks = [look for part in self.parts() for look in part["looks"].values()]
         return [np.frombuffer(mean, np.float32) for mean, _ in looks]

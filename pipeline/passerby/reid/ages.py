@@ -17,11 +17,11 @@ class SignatureAges:
         if len(self._heap) > 4 * len(self._parts):
             self._heap, changed = [], self._parts.values()
         for part in changed:
-            if part.looks or part.doubts:
-                heapq.heappush(self._heap, (part.oldest_signature, part.key))
+            if part.looks:
+                heapq.heappush(self._heap, (part.looks_from, part.key))
 
     def take_until(self, time: float) -> Iterator[Part]:
         while self._heap and self._heap[0][0] <= time:
             part = self._parts.get(heapq.heappop(self._heap)[1])
-            if part and part.oldest_signature <= time:
+            if part and part.looks_from <= time:
                 yield part

@@ -1,73 +1,53 @@
-"""Why two groups of parts cannot be one person, and the trims that would let them be.
+"""Why two groups of parts cannot be one person as they stand."""
 
-A part is only vouched for between its first and last signatures. Where two parts meet outside of that, and one of
-them had cause to slide, the overlap can be cut off.
-"""
-
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from passerby.reid.parts import INSTANT_S, Part
 from passerby.reid.topology import Topology
 
-LOOSE_END_S = 2.0
-MOST_TRIMS = 4
-MINOR = 0.25
-"""A part with less than this share of its group's weight cannot keep two groups apart by a doubtful overlap."""
-
-
-class Trim(NamedTuple):
-    """`earlier` should stop before `time`, and `later` should start no sooner."""
-
-    earlier: Part
-    later: Part
-    time: float
+TRIM = 2.5
+"""The log odds against a track's having left its person since its last signature."""
+TOGETHER = 3.0
+"""The same against two tracks on one person, for each unit of the lesser one's weight."""
 
 
 class Conflict(NamedTuple):
-    """Without a `veto`, the groups can join after these trims, once the `evictions` have left them."""
+    """Without a `veto`, the groups can join once each of the `trims` has been cut at its time.
+
+    `cost` is the log odds against their being one person all the same, and `holders` are their parts that meet ours.
+    """
 
     veto: str | None = None
-    trims: tuple[Trim, ...] = ()
-    evictions: tuple[Part, ...] = ()
-    witnesses: tuple[Part, Part] | None = None
-    """Two parts, one from each side, that are surely two people."""
+    cost: float = 0.0
+    trims: tuple[tuple[Part, float], ...] = ()
+    holders: tuple[Part, ...] = ()
 
 
 def conflict(
     ours: Sequence[Part], theirs: Sequence[Part], topology: Topology, can_cut: Callable[[Part], bool]
 ) -> Conflict:
-    trims, evictions, veto = [], list[Part](), None
+    veto, cost, trims, holders = None, 0.0, [], []
     for a in ours:
         for b in theirs:
-            if a.camera != b.camera:
-                if topology.forbids(a.camera, b.camera, max(a.start, b.start) - min(a.last, b.last)):
-                    return Conflict("travel", witnesses=(a, b))
-            elif a.meets(b):
-                trim = _trim(*sorted((a, b), key=lambda part: part.looks_from))
-                weaker, group = min((a, ours), (b, theirs), key=lambda pair: pair[0].clear_s)
-                if trim and can_cut(a) and can_cut(b):
-                    trims.append(trim)
-                elif a.solid and b.solid and a.was_shot_with(b):
-                    return Conflict("together", witnesses=(a, b))
-                elif can_cut(weaker) and weaker.weight < MINOR * sum(p.weight for p in group):
-                    evictions += [] if weaker in evictions else [weaker]
+            if a.key in b.apart_from or b.key in a.apart_from:
+                return Conflict("operator", math.inf)
+            if topology.forbids(a.camera, b.camera, max(a.start, b.start) - min(a.last, b.last)):
+                return Conflict("travel", math.inf)
+            if a.meets(b):
+                earlier, later = (a, b) if a.start < b.start else (b, a)
+                holders.append(b)
+                if max(earlier.shot_at, earlier.start) + INSTANT_S >= later.start:
+                    veto, cost = "together", cost + TRIM + TOGETHER * min(a.weight, b.weight)
+                elif later.start <= earlier.last <= later.end and can_cut(earlier) and _may_have_slid(earlier):
+                    trims.append((earlier, later.start))
+                    cost += TRIM
                 else:
-                    veto = "together"
-    if veto or len(trims) + len(evictions) > MOST_TRIMS:
-        return Conflict("together")
-    for one, other in ((ours, theirs), (theirs, ours)):
-        keys = {key for part in one for key in part.apart_from}
-        if keys and any(part.key in keys for part in other):
-            return Conflict("operator")
-    return Conflict(None, tuple(trims), tuple(evictions))
+                    # The earlier will soon either end or give another signature.
+                    veto, cost = "together", cost + TRIM
+    return Conflict(veto, cost, tuple(trims), tuple(dict.fromkeys(holders)))
 
 
-def _trim(earlier: Part, later: Part) -> Trim | None:
-    if not (earlier.looks and later.looks and max(earlier.shot_at, earlier.start) + 2 * INSTANT_S < later.looks_from):
-        return None
-    time = max(later.start, max(earlier.shot_at, earlier.start) + 2 * INSTANT_S)
-    if later.cut and earlier.end + INSTANT_S <= later.looks_from:
-        return Trim(earlier, later, earlier.last + INSTANT_S)
-    shaky = earlier.crossing > 0 or earlier.end - time < LOOSE_END_S
-    return Trim(earlier, later, time) if shaky and (later.cut or time == later.start) else None
+def _may_have_slid(part: Part) -> bool:
+    return not part.open or part.closest[1] is not None

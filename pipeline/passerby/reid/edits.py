@@ -3,7 +3,6 @@
 from passerby.messages import Event
 from passerby.reid import announcements
 from passerby.reid.announcements import Grounds
-from passerby.reid.conflicts import Trim
 from passerby.reid.evidence import predecessor
 from passerby.reid.gallery import Gallery, Person
 from passerby.reid.parts import Part
@@ -44,18 +43,6 @@ class Editor:
         rest = self._gallery.cut(part, time)
         self._tell_split(rest, None, part.identity, SLID)
         return rest
-
-    def trim(self, trim: Trim) -> list[Part]:
-        """The pieces that no signature vouches for become undecided. Returns the parts that are new."""
-        earlier, later, time = trim
-        pieces = [self.cut(earlier, time)] if earlier.end >= time else []
-        if later.start < time and later.identity is None:
-            pieces.append(self.cut(later, time))
-        elif later.start < time and later.identity:
-            pieces.append(body := self._gallery.cut(later, time))
-            self._gallery.give([body], later.identity)
-            self.release(later, SLID)
-        return pieces
 
     def _tell_split(self, part: Part, identity: int | None, previous: int | None, grounds: Grounds) -> None:
         last = self.events[-1] if self.events else None

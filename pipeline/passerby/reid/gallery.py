@@ -1,18 +1,18 @@
 """Everyone who is remembered. Every change is noted, to be stored as records."""
 
-import math
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from passerby.messages import Record
 from passerby.reid.ages import SignatureAges
-from passerby.reid.likeness import Strangers, Temper
-from passerby.reid.parts import INSTANT_S, Look, Part
-from passerby.reid.space import Space
+from passerby.reid.parts import INSTANT_S, Glimpse, Look, Part
+from passerby.reid.space import Likeness, Space, Steadiness
 from passerby.reid.stored import part_record, read_part
 
 PARTS_PER_PERSON = 32
+GLIMPSES = 3
+"""A cut can take back this many signatures."""
 
 
 @dataclass(slots=True, eq=False)
@@ -46,7 +46,7 @@ class Gallery:
         self.spaces: dict[str, Space] = {}
         self._ages = SignatureAges(self.parts)
         self._grown: dict[int, None] = {}
-        self._strangers: dict[str, Strangers] = {}
+        self._steadiness: dict[str, Steadiness] = {}
         self._counters = {"identity": 0, "part": 0}
         self._changed: dict[str, None] = {}
         self._records: dict[tuple[str, str], Record] = {}
@@ -54,6 +54,11 @@ class Gallery:
 
     def person(self, identity: int | None) -> Person | None:
         return None if identity is None else self.live.get(identity) or self.ended.get(identity)
+
+    def siblings(self, part: Part) -> list[Part]:
+        """The other parts of its identity."""
+        person = self.person(part.identity)
+        return [other for other in person.parts if other is not part] if person else []
 
     def count(self, what: str) -> int:
         """The next number, which is never used again."""
@@ -86,28 +91,18 @@ class Gallery:
             del self.current[part.track], self.in_view[part.camera][part.track]
             if not self.in_view[part.camera]:
                 del self.in_view[part.camera]
-        part.open, part.doubts = False, {}
+        part.open, part.glimpses = False, {}
         self.changed(part)
 
     def cut(self, part: Part, time: float) -> Part:
         """Returns the rest of the part from `time` on, undecided. It takes the signatures that come from there."""
         rest = replace(part, key=str(self.count("part")), start=time, first_box=part.box, cut=True, identity=None)
-        rest.uniform = False
-        rest.last, rest.doubts, rest.taught, rest.told, rest.contested = max(part.last, time), {}, True, True, True
-        if time <= part.looks_from and part.looks:
-            part.looks, part.looks_from, part.shot_at = {}, math.inf, -math.inf
-            rest.doubts = part.doubts
-        elif part.doubts and part.doubted_at >= time:
-            rest.looks, rest.looks_from, rest.shot_at = part.doubts, max(part.doubted_from, time), part.doubted_at
-            rest.crossing = 0.0
-        else:
-            rest.looks, rest.looks_from, rest.shot_at = {}, math.inf, -math.inf
-        share = (rest.last - time) / max(rest.last - part.start, INSTANT_S)
-        part.clear_s, rest.clear_s = part.clear_s * (1 - share), part.clear_s * share
+        rest.last, rest.taught, rest.told, rest.twin = max(part.last, time), True, True, 0.0
+        rest.forget_looks()
+        part.pass_looks(rest)
         part.next, part.last = rest.key, max(time - INSTANT_S, part.start)
         self.close(part)
         self.add(rest)
-        self._index_uniform(part)
         if person := self.person(part.identity):
             self._index(person)
         return rest
@@ -117,7 +112,7 @@ class Gallery:
         if person := self.person(part.identity):
             person.parts.remove(part)
             self._index(person)
-        part.identity, part.contested, self.undecided[part.key] = None, True, part
+        part.identity, self.undecided[part.key] = None, part
         self.changed(part)
 
     def changed(self, part: Part) -> None:
@@ -125,26 +120,23 @@ class Gallery:
 
     def space(self, name: str, length: int) -> Space:
         if name not in self.spaces:
-            strangers = self._strangers.setdefault(name, Strangers(0.0, Temper.of(name).spread ** 2))
-            self.spaces[name] = Space(name, length, strangers)
+            self.spaces[name] = Space(name, length, self._steadiness.setdefault(name, Steadiness()))
         return self.spaces[name]
 
     def add_look(self, part: Part, space: Space, look: Look, time: float) -> None:
+        glimpses = part.glimpses.get(space.name, [])
+        if space.name in part.looks:
+            glimpses = [*glimpses, Glimpse(time, look, part.shot_at, part.closest[1])][-GLIMPSES:]
+        part.glimpses, part.closest = {space.name: glimpses}, (0.0, None)
         part.add(space.name, look)
         part.looks_from, part.shot_at = min(part.looks_from, time), max(part.shot_at, time)
         self.changed(part)
         if person := self.person(part.identity):
             self._index(person)
 
-    def mark_uniform(self, part: Part) -> None:
-        part.uniform = True
-        self._index_uniform(part)
-        self.changed(part)
-
-    def note_strangers(self, space: Space, cosine: float) -> None:
-        space.strangers.observe(cosine)
-        moments = {"mean": space.strangers.mean, "square": space.strangers.square, "count": space.strangers.count}
-        self.write(Record("strangers", space.name, moments))
+    def note_steadiness(self, link: Likeness) -> None:
+        (steadiness := link.space.steadiness).observe(link)
+        self.write(Record("steadiness", link.space.name, {"mean": steadiness.mean, "count": steadiness.count}))
 
     def seen(self, part: Part) -> None:
         """Its `last` has moved on."""
@@ -188,14 +180,12 @@ class Gallery:
     def drop_part(self, part: Part) -> None:
         for holder in (self.parts, self.undecided):
             holder.pop(part.key, None)
-        part.looks, part.doubts = {}, {}
-        self._index_uniform(part)
+        part.forget_looks()
         self.changed(part)
 
     def strip(self, part: Part) -> None:
         """Forget how it looked, but not where it was."""
-        part.looks, part.doubts, part.looks_from, part.shot_at = {}, {}, math.inf, -math.inf
-        self._index_uniform(part)
+        part.forget_looks()
         self.changed(part)
         if person := self.person(part.identity):
             self._index(person)
@@ -249,11 +239,6 @@ class Gallery:
     def _note_signatures(self) -> None:
         self._ages.note(self.parts[key] for key in self._changed if key in self.parts)
 
-    def _index_uniform(self, part: Part) -> None:
-        if part.uniform:
-            for space in self.spaces.values():
-                space.set_uniform(part)
-
     def _fold(self, person: Person) -> None:
         """Past the limit, old parts on one camera become one that spans both, so it still shuts out all they did."""
         if len(person.parts) <= PARTS_PER_PERSON:
@@ -284,10 +269,8 @@ class Gallery:
                 self.parts[record.key] = read_part(record.key, record.value)
             elif record.kind == "counter":
                 self._counters[record.key] = record.value["last"]
-            elif record.kind == "strangers":
-                self._strangers[record.key] = Strangers(
-                    record.value["mean"], record.value["square"], record.value["count"]
-                )
+            elif record.kind == "steadiness":
+                self._steadiness[record.key] = Steadiness(record.value["mean"], record.value["count"])
             elif record.kind == "ended":
                 ended.add(int(record.key))
         for part in sorted(self.parts.values(), key=lambda part: (part.start, int(part.key))):
@@ -297,11 +280,9 @@ class Gallery:
                 self.undecided[part.key] = part
             else:
                 people.setdefault(part.identity, Person(part.identity)).parts.append(part)
-            for name, look in (part.looks | part.doubts).items():
+            for name, look in part.looks.items():
                 self.space(name, len(look.mean))
         self._ages.note(self.parts.values())
         for person in sorted(people.values(), key=lambda person: (person.latest.last, person.identity)):
             (self.ended if person.identity in ended else self.live)[person.identity] = person
             self._index(person)
-        for part in sorted(self.parts.values(), key=lambda part: part.looks_from):
-            self._index_uniform(part)

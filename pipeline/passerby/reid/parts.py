@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,18 @@ class Look:
         weight = self.weight + other.weight
         return Look(self.mean + (other.mean - self.mean) * (other.weight / weight), weight)
 
+    def __sub__(self, other: "Look") -> "Look":
+        return self + Look(other.mean, -other.weight)
+
+
+class Glimpse(NamedTuple):
+    """One signature, and the time of the one before it. In between, the track `crossed` another then, or did not."""
+
+    time: float
+    look: Look
+    after: float
+    crossed: float | None
+
 
 @dataclass(slots=True, eq=False)
 class Part:
@@ -53,31 +66,21 @@ class Part:
     """An operator put it where it is, so the matcher leaves it there."""
     apart_from: list[str] = field(default_factory=list)
     """The keys of parts that an operator said show someone else."""
-    uniform: bool = False
-    """Someone else was seen to have its look, so that look tells nobody apart."""
+    twin: float = 0.0
+    """If two people with its look were seen side by side, their resemblance. A link must beat that to count."""
     told: bool = False
     """An event has named it before, or cut it, so any further word on it is a correction."""
-    contested: bool = True
-    """At its last review, at `reviewed_weight`, its identity was not beyond doubt."""
-    reviewed_weight: float = 0.0
     taught: bool = False
     """The topology has learned from it."""
-    velocity: tuple[float, float] = (0.0, 0.0)
-    """Of the box's centre, in pictures per second."""
-    shot_at: float = -math.inf
-    """The time of the newest signature in `looks`."""
-    crossed_at: float = -math.inf
-    """When it came closest to another track, or was hidden, since `shot_at`. `crossing` is how close."""
-    crossing: float = 0.0
-    clear_s: float = 0.0
-    """For how long it was seen, and apart from other tracks."""
     looks: dict[str, Look] = field(default_factory=dict)
     looks_from: float = math.inf
-    """The time of the oldest signature in `looks`."""
-    doubts: dict[str, Look] = field(default_factory=dict)
-    """Its latest signatures, held apart for as long as they look like someone else."""
-    doubted_from: float = math.inf
-    doubted_at: float = -math.inf
+    shot_at: float = -math.inf
+    """The times of the oldest and the newest signature in `looks`."""
+    # What follows serves only while the part is open, and is not stored.
+    glimpses: dict[str, list[Glimpse]] = field(default_factory=dict)
+    """Its latest signatures in one space, which a cut can still take out of `looks`. Its first is never among them."""
+    closest: tuple[float, float | None] = (0.0, None)
+    """Its largest overlap with another track since `shot_at`, and when that was."""
 
     @property
     def end(self) -> float:
@@ -87,25 +90,22 @@ class Part:
     def weight(self) -> float:
         return sum(look.weight for look in self.looks.values())
 
-    @property
-    def oldest_signature(self) -> float:
-        """When it was taken. Infinite if the part holds none."""
-        return min(self.looks_from if self.looks else math.inf, self.doubted_from if self.doubts else math.inf)
-
-    @property
-    def solid(self) -> bool:
-        """Whether it is surely a person of its own, and not a second track of a neighbour."""
-        return self.clear_s >= max(1.0, min(0.3 * (self.last - self.start), 4))
-
-    def is_beside(self, other: "Part") -> bool:
-        return other.box[0] > self.box[2] or self.box[0] > other.box[2]
-
-    def was_shot_with(self, other: "Part") -> bool:
-        """Whether there is a time at which signatures vouch for both."""
-        return max(self.looks_from, other.looks_from) <= min(self.shot_at, other.shot_at)
-
     def add(self, space: str, look: Look) -> None:
         self.looks[space] = self.looks[space] + look if space in self.looks else look
+
+    def forget_looks(self) -> None:
+        self.looks, self.glimpses, self.looks_from, self.shot_at = {}, {}, math.inf, -math.inf
+
+    def pass_looks(self, to: "Part") -> None:
+        """Give it the signatures that were taken after its start, as far as they can still be told apart."""
+        if to.start <= self.looks_from:
+            to.looks, to.glimpses, to.looks_from, to.shot_at = self.looks, self.glimpses, self.looks_from, self.shot_at
+            self.forget_looks()
+        for space, glimpses in self.glimpses.items():
+            for time, look, after, _ in (each for each in reversed(glimpses) if each.time >= to.start):
+                self.looks[space] -= look
+                to.add(space, look)
+                self.shot_at, to.looks_from, to.shot_at = after, time, max(to.shot_at, time)
 
     def meets(self, other: "Part") -> bool:
         """Whether the two are, or may yet be, on one camera at one time."""

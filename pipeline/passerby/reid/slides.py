@@ -1,58 +1,56 @@
 """Noticing that a track has slid onto another person."""
 
+import math
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 
-from passerby.reid.gallery import Gallery
-from passerby.reid.parts import INSTANT_S, Look, Part
-from passerby.reid.ranking import Ranking, log_sum
+from passerby.reid.likeness import log_sum
+from passerby.reid.parts import INSTANT_S, Part, Vector
+from passerby.reid.ranking import Ranking
 from passerby.reid.space import Space
 
-AGAINST_AFTER_CROSSING, AGAINST_WHEN_CLEAR = 2.5, 4.0
-"""The log odds against a slide, before the signature is looked at."""
-PLAINLY_SAME_AFTER_CROSSING, PLAINLY_SAME_WHEN_CLEAR = 9.0, 2.0
-"""A signature that fits this well is not compared with anyone else."""
-NEIGHBOUR, ANYONE, NOBODY = -1.0, -2.0, -3.0
-"""The log shares of slides that end on one person in this view, one elsewhere, and someone unknown."""
-DOUBT = -2.5
+AGAINST_AFTER_CROSSING, AGAINST_WHEN_CLEAR = 3.5, 5.0
+"""The log odds against a slide between two signatures, before they are looked at."""
+PLAINLY_SAME = 6.0
+"""With these log odds against a slide, nobody else is weighed."""
+LEAST_WEIGHT = 0.5
+"""A poor crop is often unlike anyone, so it cannot cut a track alone."""
+UNCHANGED = 0.7
+"""Above this cosine, as seen, there was no slide. Where all dress alike, a camera's mean leaves nothing to compare."""
+NOBODY, SOMEONE = -3.0, -1.5
+"""The log shares of slides that end on someone unknown, and on any one known person."""
 
 
 def time_of_slide(
-    part: Part, space: Space, look: Look, time: float, gallery: Gallery, rank: Callable[[list[Part]], Ranking]
+    part: Part, siblings: list[Part], space: Space, rank: Callable[[list[Part]], Ranking]
 ) -> float | None:
-    """When it slid, if it now surely has. A look that may be someone else's waits in `part.doubts` for the next."""
-    earlier, part.doubts = part.doubts.get(space.name), {}
-    if part.pinned or space.name not in part.looks or (odds := _odds(part, space, look, gallery, rank)) < DOUBT:
+    """When it slid, if its latest signatures say that it has. `siblings` are the other parts of its identity."""
+    glimpses = part.glimpses[space.name]
+    elsewhere = [(each.camera, each.looks[space.name]) for each in siblings if space.name in each.looks]
+    cuts = []
+    for at, glimpse in enumerate(glimpses):
+        since = reduce(add, (each.look for each in glimpses[at:]))
+        known = space.portrait_of([*elsewhere, (part.camera, part.looks[space.name] - since)])
+        if since.weight < LEAST_WEIGHT or _cosine(since.mean, known.mean) > UNCHANGED:
+            continue
+        same = space.likeness(space.portrait_of([(part.camera, since)]), known, [part.identity]).odds
+        same += AGAINST_WHEN_CLEAR if glimpse.crossed is None else AGAINST_AFTER_CROSSING
+        if same < PLAINLY_SAME:
+            cuts.append((same, glimpse, since, known))
+    if not cuts:
         return None
-    if earlier:
-        look += earlier
-        odds = _odds(part, space, look, gallery, rank) + 1
-    else:
-        part.doubted_from = time
-    part.doubts, part.doubted_at = {space.name: look}, time
-    if odds <= 0:
-        return None
-    crossed = part.crossing and part.shot_at < part.crossed_at <= part.doubted_from
-    cut = max(part.crossed_at if crossed else (part.shot_at + part.doubted_from) / 2, part.shot_at + 2 * INSTANT_S)
-    return cut if cut <= time else None
-
-
-def _odds(part: Part, space: Space, look: Look, gallery: Gallery, rank: Callable[[list[Part]], Ranking]) -> float:
-    person = gallery.person(part.identity)
-    known, seen = space.portrait(person.parts if person else [part]), space.portrait_of([(part.camera, look)])
-    assert known
-    _, same = space.likeness(space.without(seen, [part.identity]), space.without(known, [part.identity]))
-    # A poor crop is often unlike anyone, so it cannot cut a track alone.
-    same = max(same, -1 - 3 * look.weight)
-    if same > (PLAINLY_SAME_AFTER_CROSSING if part.crossing else PLAINLY_SAME_WHEN_CLEAR):
-        return -same - AGAINST_WHEN_CLEAR
-    probe = Part("", part.camera, part.track, part.last, part.box, part.last, part.box, looks={space.name: look})
-    near = {other.identity for other in gallery.in_view[part.camera].values()}
+    same, (latest, _, earliest, crossed), since, known = min(cuts, key=lambda cut: cut[0])
+    probe = Part("", part.camera, part.track, part.last, part.box, part.last, part.box, looks={space.name: since})
+    # Anyone who looks like the track's beginning too may be its own person.
     others = [
-        # While the part is undecided, any candidate may be its own person.
-        other.appearance
-        + (NEIGHBOUR if other.identity in near else ANYONE)
-        - (0 if person else max(space.likeness(known, other.portrait)[1], 0))
-        for other in rank([probe]).candidates
-        if other.portrait and other.identity != part.identity
+        one.appearance + SOMEONE - max(space.likeness(known, theirs, [one.identity, part.identity]).odds, 0)
+        for one in rank([probe]).candidates
+        if one.identity != part.identity and (theirs := space.portrait(one.parts))
     ]
-    return log_sum([NOBODY, *others]) - same - (AGAINST_AFTER_CROSSING if part.crossing else AGAINST_WHEN_CLEAR)
+    time = max((earliest + latest) / 2 if crossed is None else crossed, max(earliest, part.start) + 2 * INSTANT_S)
+    return time if log_sum(NOBODY, *others) > same and time <= latest else None
+
+
+def _cosine(a: Vector, b: Vector) -> float:
+    return float(a @ b) / max(math.sqrt((a @ a) * (b @ b)), 1e-12)

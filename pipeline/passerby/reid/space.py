@@ -1,34 +1,51 @@
 """Signatures that can be compared with each other, and what the site has learned about them."""
 
-import heapq
 import math
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from passerby.reid.likeness import (
-    CAMERA_NOISE,
-    SHOT_NOISE,
-    TRACK_NOISE,
-    Portrait,
-    Strangers,
-    Temper,
-    fisher,
-    log_ratio,
-    resemblance,
-)
+from passerby.reid.likeness import CAMERA_NOISE, SHOT_NOISE, TRACK_NOISE, Portrait, Prior, compare, log_ratio
 from passerby.reid.parts import Look, Part, Vector
 from passerby.reid.sketch import sketch
 
 SKETCH = 256
 PEOPLE_PER_CAMERA = 64
 FEW_PEOPLE = 24
-UNIFORMS = 64
-WEARS = 0.7
-"""The resemblance to a uniform from which someone counts as wearing it."""
+FIRST_STEADINESS, FIRST_COUNT, MEMORY = 0.5, 20.0, 500.0
+"""A site starts as if this many links had shown that steadiness, and follows about this many."""
+ONE_VIEW = 0.85
+"""The least steadiness on one camera, where the light and the angle stay the same."""
+
+
+class Likeness(NamedTuple):
+    """Of two portraits. `odds` is the evidence that they show one person."""
+
+    space: "Space"
+    cosine: float
+    best_case: float
+    odds: float
+
+    @property
+    def resemblance(self) -> float:
+        """The cosine, made comparable between portraits of few shots and of many."""
+        return self.cosine / self.best_case
+
+
+@dataclass(slots=True)
+class Steadiness:
+    """How near one person's portraits come to the best case here. Poor light and views from behind lower it."""
+
+    mean: float = FIRST_STEADINESS
+    count: float = FIRST_COUNT
+
+    def observe(self, link: Likeness) -> None:
+        self.count = min(self.count + 1, MEMORY)
+        self.mean += (min(link.resemblance, 1) - self.mean) / self.count
 
 
 def camera_code(camera: str) -> int:
@@ -57,14 +74,13 @@ class _Crowd:
 class Space:
     """An index of the live identities, and each camera's mean signature.
 
-    Both follow from the gallery and are never stored, so whoever leaves the gallery leaves no trace here.
+    Those two follow from the gallery and are never stored, so whoever leaves the gallery leaves no trace here.
     """
 
-    def __init__(self, name: str, length: int, strangers: Strangers) -> None:
-        self.name, self.length, self.strangers = name, length, strangers
-        self.temper = Temper.of(name)
+    def __init__(self, name: str, length: int, steadiness: Steadiness) -> None:
+        self.name, self.length, self.prior = name, length, Prior.of(name)
+        self.steadiness = steadiness
         self._crowds: dict[str, _Crowd] = {}
-        self._uniforms: dict[str, Portrait] = {}
         self._rows: dict[int, int] = {}
         self._cameras_of: dict[int, tuple[str, ...]] = {}
         self._sketches = np.zeros((0, SKETCH), np.float32)
@@ -90,7 +106,7 @@ class Space:
         noise = 1 / total + CAMERA_NOISE * sum(share**2 for share in shares.values())
         return self._centred(mean, 1 / (1 + noise), shares, ())
 
-    def without(self, portrait: Portrait, identities: Collection[int | None]) -> Portrait:
+    def _without(self, portrait: Portrait, identities: Collection[int | None]) -> Portrait:
         """The portrait with these people left out of the cameras' means, where they are a large share of them."""
         for camera in portrait.cameras:
             crowd = self._crowds.get(camera)
@@ -103,7 +119,7 @@ class Space:
     ) -> Portrait:
         vector, leftover = mean, 0.0
         for camera, share in shares.items():
-            count = self.temper.centring
+            count = self.prior.centring
             if crowd := self._crowds.get(camera):
                 total, count = crowd.rounded, count + len(crowd.people)
                 for identity in crowd.people.keys() & without:
@@ -111,37 +127,18 @@ class Space:
                 vector = vector - total * (share / count)
             leftover += share / (count + 1)
         unit = vector / max(math.sqrt(vector @ vector), 1e-12)
-        return Portrait(self.name, mean, unit, reliability, shares, leftover)
+        return Portrait(mean, unit, reliability, shares, leftover)
 
-    def likeness(self, a: Portrait, b: Portrait, commonness: float = 0) -> tuple[float, float]:
-        """Their cosine, and the evidence that it gives for their being one person."""
-        cosine = a.cosine(b)
-        return cosine, log_ratio(a, b, cosine, self.strangers.upper_decile + commonness, self.temper.tail)
+    def likeness(self, a: Portrait, b: Portrait, identities: Collection[int | None]) -> Likeness:
+        """`identities` are theirs."""
+        cosine, shared = compare(self._without(a, identities), self._without(b, identities))
+        best_case = (1 + CAMERA_NOISE * shared) * math.sqrt(a.reliability * b.reliability)
+        steadiness = self.steadiness.mean + shared * max(ONE_VIEW - self.steadiness.mean, 0)
+        return Likeness(self, cosine, best_case, log_ratio(cosine, steadiness * best_case, self.prior.tail))
 
     def cosines(self, portrait: Portrait) -> Vector:
         """Roughly, with every row of the index."""
         return self._sketches[: len(self)] @ sketch(portrait.vector, SKETCH)
-
-    def commonness(self, portrait: Portrait, cosines: Vector) -> float:
-        """By how much this look is nearer to strangers than most are, as a dark coat is."""
-        sample = np.sort(cosines[:: len(cosines) // 256 + 1])[:-1]
-        if len(sample) < 10:
-            return 0.0
-        decile = (float(sample[int(0.9 * len(sample))]) - portrait.leftover) / (1 - portrait.leftover)
-        return 0.7 * len(sample) / (len(sample) + 20) * (fisher(decile) - self.strangers.upper_decile)
-
-    def set_uniform(self, part: Part) -> None:
-        """Remember the look of a part that is marked as a uniform, or forget it once the part no longer has it."""
-        self._uniforms.pop(part.key, None)
-        if portrait := self.portrait([part]):
-            self._uniforms[part.key] = portrait
-            if len(self._uniforms) > UNIFORMS:
-                del self._uniforms[next(iter(self._uniforms))]
-
-    def is_uniform(self, portrait: Portrait) -> bool:
-        """It has to resemble two of those who were seen to share a look."""
-        near = heapq.nlargest(2, self._uniforms.values(), key=lambda other: float(other.vector @ portrait.vector))
-        return sum(resemblance(portrait, other) for other in near) > 2 * WEARS
 
     def rows(self) -> tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]:
         """Each row's identity, and where and when it was last seen."""

@@ -1,7 +1,7 @@
 """Which cameras overlap or adjoin, and how long people take between them: declared, or learned from the site.
 
 It all comes down to a rate: how often, per second, someone who left one camera a given time ago turns up on another.
-A declared link forbids any trip that is too quick. A learned one only forbids being in both views at once.
+A declared link forbids any trip that is too quick. A learned one forbids nothing, as a clock may be wrong.
 """
 
 import bisect
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from passerby.messages import Record
+from passerby.reid.floors import Floors
 from passerby.reid.space import camera_code
 from passerby.settings.identity import Link
 
@@ -22,18 +23,15 @@ SKEW_S = 2.0
 # Gaps fall into bins. The first holds people who were still in the other view.
 EDGES = [0.0, *(1.25**step * 2 - 1.5 for step in range(1, 34))]
 WIDTHS = np.array([10.0, *np.diff(EDGES), math.inf])
-QUICK_BINS = bisect.bisect_left(EDGES, SKEW_S) + 1
+_SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
 USUAL_WAIT_S = 30.0
-PRIOR_DEPARTURES = 20.0
-UNSEEN_ROUTES = 0.15
+PRIOR_DEPARTURES = 12.0
+UNSEEN_ROUTES = 0.07
 """The least share of the flat rate that is left to routes and waits never seen."""
-WAY_BACK = 0.5
 MEMORY = 2000.0
 """A camera's counts are halved at this many arrivals, so that a changed site is learned anew."""
 SOURCES = 24
 ENOUGH_TRIPS = 5.0
-FLUKES = 2.5
-"""So many people in two views at once are put down to look-alikes. Any more, and the cameras may overlap."""
 FORGET_CAMERA_S = 30 * 86_400
 
 
@@ -59,18 +57,15 @@ class Topology:
             for a, b in (link.between, link.between[::-1]):
                 self._declared.setdefault(a, {})[b] = link
         self._cameras = {each.key: _read(each.value) for each in records if each.kind == "camera" and each.value}
-        self._onwards: dict[str, set[str]] = {}
-        for target, camera in self._cameras.items():
-            for source in camera.trips:
-                self._onwards.setdefault(source, set()).add(target)
         self._tables: dict[str, dict[str, NDArray[np.float64]]] = {}
         self._changed: dict[str, None] = {}
+        self.floors = Floors()
+        """Learned again after a restart, within a few passages."""
 
     def notice(self, camera: str, time: float) -> None:
         if camera not in self._cameras:
             for name in [name for name, known in self._cameras.items() if known.seen < time - FORGET_CAMERA_S]:
                 del self._cameras[name]
-                self._onwards.pop(name, None)
                 self._changed[name] = None
             self._cameras[camera] = _Camera(time)
             self._tables.clear()
@@ -79,9 +74,7 @@ class Topology:
     def forbids(self, a: str, b: str, gap_s: float) -> bool:
         """`gap_s` is below zero for as long as both cameras had someone in view."""
         link = self._declared.get(a, {}).get(b)
-        if link is None:
-            return gap_s < -SKEW_S and self._are_apart(a, b)
-        return not link.overlap and gap_s < (link.min_travel or 0) - SKEW_S
+        return link is not None and not link.overlap and gap_s < (link.min_travel or 0) - SKEW_S
 
     def rate(self, source: str, target: str, gap_s: float) -> float:
         table = self._table(target).get(source)
@@ -112,8 +105,6 @@ class Topology:
             counts = list(camera.trips.pop(source, [0.0] * len(WIDTHS)))
             counts[bisect.bisect_left(EDGES, gap_s)] += belief
             strongest = sorted(camera.trips.items(), key=lambda item: -sum(item[1]))[: SOURCES - 1]
-            self._tables.pop(source, None)
-            self._onwards.setdefault(source, set()).add(target)
             camera.trips, camera.returns = dict([*strongest, (source, counts)]), camera.returns + belief
         if camera.arrivals > MEMORY:
             camera.arrivals, camera.returns = camera.arrivals / 2, camera.returns / 2
@@ -151,34 +142,17 @@ class Topology:
         for name in changed:
             yield Record("camera", name, _value(self._cameras[name]) if name in self._cameras else None)
 
-    def _are_apart(self, a: str, b: str) -> bool:
-        """Whether enough people have walked between the two, and hardly any was in sight all the way."""
-        ways = [
-            camera.trips.get(source, ()) for source, target in ((a, b), (b, a)) if (camera := self._cameras.get(target))
-        ]
-        quick = sum(sum(counts[:QUICK_BINS]) for counts in ways)
-        return quick < FLUKES and sum(map(sum, ways)) >= ENOUGH_TRIPS * (1 + quick)
-
     def _background(self, target: str) -> float:
-        arrivals = (1 + WAY_BACK) * self._cameras[target].arrivals if target in self._cameras else 0
+        arrivals = self._cameras[target].arrivals if target in self._cameras else 0
         return max(PRIOR_DEPARTURES / (PRIOR_DEPARTURES + arrivals), UNSEEN_ROUTES) / max(len(self._cameras), 1)
 
     def _table(self, target: str) -> dict[str, NDArray[np.float64]]:
         if target not in self._tables:
             table, camera = {}, self._cameras.get(target) or _Camera(0)
-            for source in sorted({*camera.trips, *self._onwards.get(target, ())} & self._cameras.keys()):
-                other = self._cameras[source]
-                # The way back takes about as long, so its trips count too, for less.
-                there, back = camera.trips.get(source), other.trips.get(target)
-                if there or back:
-                    counts = np.add(there or 0, WAY_BACK * np.array(back or 0))
-                    departures = max(other.arrivals + WAY_BACK * camera.arrivals, counts.sum())
-                    smooth = np.convolve(counts, np.array([1, 2, 3, 2, 1]) / 9, "same")
-                    table[source] = smooth / WIDTHS / (departures + PRIOR_DEPARTURES)
-                    # Nobody has yet been that quick, which grows more telling with each trip.
-                    too_quick = np.cumsum(smooth) < 0.02 * counts.sum()
-                    doubt = min(counts.sum() / (counts.sum() + 1), 0.97) * self._background(target)
-                    table[source] -= too_quick * doubt * flat_rate(np.array([*EDGES, math.inf]))
+            for source in sorted(camera.trips.keys() & self._cameras.keys()):
+                counts = camera.trips[source]
+                departures = max(self._cameras[source].arrivals, sum(counts)) + PRIOR_DEPARTURES
+                table[source] = np.convolve(counts, _SMOOTHING, "same") / WIDTHS / departures
             for source, link in self._declared.get(target, {}).items():
                 if link.overlap or link.max_travel or source not in table:
                     table[source] = _declared_rates(link)

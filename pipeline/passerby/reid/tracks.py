@@ -10,30 +10,30 @@ from passerby.boxes import nearest_overlaps
 from passerby.messages import Box, EndReason, Event, Passage, Presence, Record, Signature, TrackEnded, TrackStarted
 from passerby.reid.announcements import where
 from passerby.reid.edits import Editor
+from passerby.reid.floors import Floors
 from passerby.reid.gallery import Gallery
 from passerby.reid.matcher import Matcher
 from passerby.reid.parts import INSTANT_S, Part, space_of
 
-FIRST_PRESENCE_S = 0.5
-"""What a track's first `Presence` counts for. Each later one counts for the time since the last."""
 CHECKPOINT_S = 5.0
 """A track's place is stored this often when nothing else changes."""
-CLEAR, CROSSING, HIDDEN = 0.15, 0.1, 0.2
-"""Overlaps with another box: below which a track is in plain view, above which it may slide, and as when unseen."""
+CROSSING = 0.1
+"""A track may slide when it overlaps another by more than this, or is hidden."""
 
 
 @dataclass(slots=True)
 class _Track:
-    """`zones` holds when it entered each zone that it is in. `listed` is the time of its last `Presence`."""
+    """`zones` holds when it entered each zone that it is in."""
 
     start: float
     zones: dict[str, float] = field(default_factory=dict)
-    listed: float | None = None
 
 
 class OpenTracks:
-    def __init__(self, gallery: Gallery, matcher: Matcher, editor: Editor, records: Sequence[Record]) -> None:
-        self._gallery, self._matcher, self._editor = gallery, matcher, editor
+    def __init__(
+        self, gallery: Gallery, matcher: Matcher, editor: Editor, floors: Floors, records: Sequence[Record]
+    ) -> None:
+        self._gallery, self._matcher, self._editor, self._floors = gallery, matcher, editor, floors
         self._tracks = {
             record.key: _Track(record.value["start"], dict(record.value["zones"]))
             for record in records
@@ -67,15 +67,11 @@ class OpenTracks:
         parts = self._gallery.in_view.get(presence.camera, {})
         for target, overlap in zip(listed.values(), nearest, strict=True):
             if part := parts.get(target.track):
-                crossing = max(overlap, HIDDEN if target.occluded else 0.0)
-                if crossing > max(part.crossing, CROSSING):
-                    part.crossing, part.crossed_at = crossing, presence.time
-                track = self._tracks[target.track]
-                elapsed_s = FIRST_PRESENCE_S if track.listed is None else max(presence.time - track.listed, 0)
-                part.clear_s += elapsed_s * (crossing < CLEAR)
-                track.listed = presence.time
+                if (overlap > CROSSING or target.occluded) and overlap >= part.closest[0]:
+                    part.closest = overlap, presence.time
                 if not target.occluded:
                     self._sighted(part, presence.time, target.box)
+                    self._floors.learn([other for other in self._gallery.siblings(part) if other.open], part)
 
     def end_all(self, camera: str, reason: EndReason) -> None:
         for name in list(self._gallery.in_view.get(camera, ())):
@@ -88,7 +84,6 @@ class OpenTracks:
         del self._tracks[name]
         self._store(name)
         if review:
-            self._note_strangers(part)
             part = self._matcher.close(part)
         else:
             self._gallery.close(part)
@@ -112,19 +107,12 @@ class OpenTracks:
         return fits and 0 < np.abs(vector).max(initial=0) < 1e3 and 0 <= signature.quality <= 1
 
     def _sighted(self, part: Part, time: float, box: Box) -> None:
-        if (elapsed_s := time - part.last) <= 0:
+        if time <= part.last:
             return
         if time // CHECKPOINT_S != part.last // CHECKPOINT_S:
             self._gallery.changed(part)
-        box, old, (vx, vy), gain = _plain(box), part.box, part.velocity, 1 / (elapsed_s + 0.7)
-        dx, dy = (box[0] + box[2] - old[0] - old[2]) / 2, (box[1] + box[3] - old[1] - old[3]) / 2
-        part.velocity = vx + gain * (dx - vx * elapsed_s), vy + gain * (dy - vy * elapsed_s)
-        # Waiting settles some decisions, so a young part is looked at each second even without a new shot.
-        due = part.identity is None and int(part.last - part.start) < int(time - part.start) < 10
-        part.last, part.box = time, box
+        part.last, part.box = time, _plain(box)
         self._gallery.seen(part)
-        if due:
-            self._matcher.review_soon(part)
 
     def _pass(self, part: Part, passage: Passage) -> None:
         zones, data = self._tracks[part.track].zones, where(passage.camera, passage.track, passage.box)
@@ -138,19 +126,6 @@ class OpenTracks:
             return
         self._store(part.track)
         self._emit(passage.kind, passage.time, part.identity, data)
-
-    def _note_strangers(self, part: Part) -> None:
-        """Those who share a view are surely different people, so they show how alike strangers look here."""
-        others = [
-            other
-            for other in self._gallery.in_view[part.camera].values()
-            if other.start < part.last and part.is_beside(other)
-        ]
-        for other in others[:4]:
-            for name in part.looks:
-                space, both = self._gallery.spaces[name], (part.identity, other.identity)
-                if (ours := space.portrait([part])) and (theirs := space.portrait([other])):
-                    self._gallery.note_strangers(space, space.without(ours, both).cosine(space.without(theirs, both)))
 
     def _store(self, name: str) -> None:
         track = self._tracks.get(name)

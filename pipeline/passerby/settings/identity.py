@@ -1,15 +1,20 @@
 """Settings of the features and match stages."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from passerby.settings.base import Seconds, Section
 
+EmbedderName = Literal["reid-0277", "reid-0286", "reid-0287", "reid-0288"]
+
 
 class FeatureSettings(Section):
     signature: Literal["default", "brownian"] = "default"
     """`brownian` needs no model."""
+    model: EmbedderName | Path = Field("reid-0277", union_mode="left_to_right")
+    """A built-in re-identification network, or your own ONNX or OpenVINO IR file."""
     thumbnails: bool = False
     """Store a small picture of each visit."""
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 
 from passerby.messages import FILE_ENDED, CameraOffline, CameraOnline, Frame, Message, Sightings, Stage, Tick
+from passerby.reid.reviews import WINDOW_S
 from passerby.stages.track import TrackStage
 
 TICK_S = 1.0
@@ -45,4 +46,6 @@ def run_inline(
         waiting += [each for each in tracked if not isinstance(each, Sightings)]
         results: list[Message] = [each for each in tracked if isinstance(each, Sightings)]
         yield message if isinstance(message, Frame) else None, results + (catch_up() if len(waiting) >= batch else [])
+    # Decisions that would wait for more evidence get none.
+    waiting += [Tick(next_tick + wait_s) for wait_s in range(round(WINDOW_S))]
     yield None, catch_up()

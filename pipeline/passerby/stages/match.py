@@ -49,7 +49,7 @@ class MatchStage:
         self._gallery, self._topology = Gallery(records), Topology(settings.links, records)
         self._editor = Editor(self._gallery)
         self._matcher = Matcher(self._gallery, self._topology, self._editor)
-        self._tracks = OpenTracks(self._gallery, self._matcher, self._editor, records)
+        self._tracks = OpenTracks(self._gallery, self._matcher, self._editor, self._topology.floors, records)
         self._states = {record.key: record.value for record in records if record.kind == "state"}
         # When each camera was last heard from, by our clock: its own times may be far behind.
         self._heard: dict[str, float] = {}
@@ -153,7 +153,6 @@ class MatchStage:
         for camera, heard in self._heard.items():
             if heard < self._now - self._silence_s:
                 self._tracks.end_all(camera, "interrupted")
-        self._matcher.forget_ends(self._now - SILENCE_S)
 
     def _output(self) -> list[Event | Record]:
         events, self._editor.events = self._editor.events, []

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from passerby.reid.conflicts import Trim
-from passerby.reid.edits import Editor
+from passerby.reid.floors import Floors
 from passerby.reid.gallery import PARTS_PER_PERSON, Gallery
 from passerby.reid.parts import Part
 from passerby.reid.sketch import sketch
@@ -43,7 +42,7 @@ def test_someone_who_never_leaves_keeps_their_identity_but_no_old_signature():
 def test_the_cap_holds_and_drops_those_seen_longest_ago():
     site = Site(max_identities=10)
     for person in range(1, 41):
-        site.play(Stay(person, "door", 10 * person, 2))
+        site.play(Stay(person, "door", 10 * person))
         assert site.stage.size <= 10
     assert [event.identity for event in site.told("identity.ended")] == list(range(1, 31))
     assert len(site.signatures()) == 10
@@ -63,22 +62,15 @@ def test_a_regular_s_folded_signatures_go_on_time():
         assert min(part["looks_from"] for part in site.parts()) > start - 86_400
 
 
-def test_a_regular_s_part_can_be_trimmed_while_their_parts_are_at_the_limit():
-    gallery = Gallery([])
-    editor, box = Editor(gallery), (0.1, 0.1, 0.2, 0.5)
+def test_a_regular_s_part_is_not_folded_while_a_decision_has_it_in_hand():
+    gallery, box = Gallery([]), (0.1, 0.1, 0.2, 0.5)
     # All are on cameras of their own but the first and the last, so the last is the only one that can be folded.
-    cameras = ["door", *map(str, range(PARTS_PER_PERSON - 2)), "door", "door"]
-    *theirs, other = (
-        Part(str(gallery.count("part")), camera, f"t{n}", 10 * n, box, 10 * n + 5, box, open=False)
-        for n, camera in enumerate(cameras)
-    )
-    for part in theirs:
-        gallery.add(part)
+    for n, camera in enumerate(["door", *map(str, range(PARTS_PER_PERSON - 2)), "door"]):
+        gallery.add(part := Part(str(gallery.count("part")), camera, f"t{n}", 10 * n, box, 10 * n + 5, box, open=False))
         gallery.give([part], 1)
-    later = theirs[-1]
-    other.start, other.last = later.start - 2, later.start
-    [body] = editor.trim(Trim(other, later, later.start + 1))
-    assert (later.identity, body.identity) == (None, 1)
+    gallery.give([body := gallery.cut(part, part.start + 1)], 1)
+    gallery.release(part)
+    assert (part.identity, body.identity) == (None, 1)
     assert len(gallery.live[1].parts) == PARTS_PER_PERSON
 
 
@@ -112,14 +104,32 @@ def test_a_learned_travel_time_lets_a_runner_through_and_what_is_declared_wins()
     assert site.identity(runner[0]) == site.identity(runner[1])
 
 
-def test_nobody_is_in_two_distant_views_at_once_until_many_show_that_a_camera_was_turned():
-    site, counted_once = Site(), []
+@pytest.mark.parametrize("late_s", [-60, -24, 0, 60])
+def test_a_camera_whose_clock_is_wrong_makes_no_uniforms(late_s):
+    site = Site()
     walked(site, range(1, 12))
     for person in range(20, 26):
-        site.play(*(both := [Stay(person, "porch", 60 * person, 8), Stay(person, "hall", 60 * person + 1, 8)]))
-        counted_once.append(site.identity(both[0]) == site.identity(both[1]))
-    assert counted_once[0] is False
-    assert counted_once[-3:] == [True] * 3
+        site.play(*(both := [Stay(person, "door", 200 * person, 8), Stay(person, "hall", 200 * person + 25 + late_s)]))
+        site.wait_until(200 * person + 130)
+        assert site.identity(both[0]) == site.identity(both[1]) is not None
+
+
+def test_a_floor_that_two_views_share_is_learned_and_one_that_they_do_not_says_nothing():
+    floors, chance = Floors(), np.random.default_rng(0)
+
+    def standing(camera, x, y):
+        return Part("", camera, "", 0, (0, 0, 1, 1), 0, (x - 0.05, y - 0.3, x + 0.05, y))
+
+    def opposite(x, y):
+        return standing("b", 1 - x / (1 + y / 3), 1.3 - y)
+
+    for x, y, elsewhere in chance.uniform((0.1, 0.4, 0.1), (0.9, 0.9, 0.9), (200, 3)):
+        floors.learn([standing("a", x, y)], opposite(x, y))
+        floors.learn([standing("a", x, y)], standing("c", elsewhere, chance.uniform(0.4, 0.9)))
+    here = [standing("a", 0.3, 0.6)]
+    assert floors.odds(here, [opposite(0.3, 0.6)]) > 3
+    assert floors.odds(here, [opposite(0.7, 0.6)]) < -3
+    assert floors.odds(here, [standing("c", 0.3, 0.6)]) == 0
 
 
 def test_look_alikes_teach_the_topology_nothing():

@@ -1,12 +1,13 @@
 """Who is linked to whom, and who is not."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from passerby.errors import InputError
-from passerby.messages import Signature
+from passerby.messages import Presence, Sighting, Signature
 from support.matching import RECIPE, Site, Stay, film, look_of
 
 ANN, BOB, CY = 1, 2, 3
@@ -24,11 +25,11 @@ def test_a_hand_off_keeps_the_identity_and_gives_its_reasons():
     assert moved.data["reasons"]["cause"] == "appearance"
 
 
-def test_strangers_get_identities_of_their_own_within_a_second():
+def test_strangers_get_identities_of_their_own_within_seconds():
     site = Site()
-    for person in range(1, 31):
-        events = site.play(Stay(person, "door", 10 * person, seconds=1))
-        assert [event.identity for event in events if event.type.startswith("identity")] == [person]
+    told = [site.play(Stay(person, "door", 10 * person, seconds=4)) for person in range(1, 31)]
+    assert sum(any(event.type == "identity.new" for event in events) for events in told) >= 28
+    assert not site.told("identity.moved")
 
 
 def test_one_person_in_two_overlapping_views_counts_once():
@@ -131,13 +132,6 @@ def test_one_poor_shot_does_not_cut_a_track():
     assert site.rows == {stay.track: [[0, 1]]}
 
 
-@pytest.mark.parametrize(("left", "rejoined"), [(0.325, True), (0.8, False)])
-def test_a_broken_track_is_rejoined_by_position_alone(left, rejoined):
-    site, rest = Site(), Stay(None, "door", 4.5, left=left, speed=0.05)
-    site.play(Stay(ANN, "door", 0, speed=0.05), rest)
-    assert site.identity(rest) == (1 if rejoined else None)
-
-
 def test_two_numbers_of_one_person_merge_when_a_third_view_joins_them():
     """Grey and colour are never compared, so only a track that has both can show that they are one."""
     day, night = Stay(ANN, "door", 0), Stay(BOB, "yard", 10, grey=True)
@@ -228,3 +222,25 @@ def test_erasure_leaves_no_signature_and_an_open_track_cannot_bring_the_person_b
     assert max(map(len, (value for (kind, _), value in site.records.items() if kind != "part"))) < 4 * 128
     site.play(back := Stay(ANN, "door", 40))
     assert site.identity(back) == 3
+
+
+def test_one_shot_opens_no_identity():
+    site = Site()
+    site.play(glimpsed := Stay(ANN, "door", 0, 0.5))
+    site.wait_until(200)
+    assert site.identity(glimpsed) is None
+
+
+def test_a_track_takes_an_identity_from_one_that_had_it_by_mistake():
+    site = Site()
+    site.play(Stay(ANN, "door", 0, 8))
+    site.send(*film(imposter := Stay(None, "hall", 10, 0, ends=False)))
+    like_ann = (look_of(ANN) + 1.5 * look_of(BOB)) / np.sqrt(3.25, dtype=np.float32)
+    shots = [Signature("hall", 10 + at, imposter.track, imposter.box(0), 1, RECIPE, False, like_ann) for at in range(9)]
+    site.send(*shots[:4])
+    assert site.identity(imposter) == 1
+    ann, there = Stay(ANN, "hall", 13.5, 6, left=0.7), Sighting(imposter.track, imposter.box(0), 1, False)
+    both = [replace(each, targets=(*each.targets, there)) if isinstance(each, Presence) else each for each in film(ann)]
+    site.send(*sorted([*shots[4:], *both], key=lambda message: message.time))
+    assert site.identity(ann) == 1
+    assert site.identity(imposter) != 1

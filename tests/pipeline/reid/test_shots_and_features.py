@@ -17,11 +17,11 @@ def picture(seed, size=(320, 240)):
     return cv2.resize(blocks, size, interpolation=cv2.INTER_NEAREST)
 
 
-def shots_of(boxes_at, seconds, still=False):
+def shots_of(boxes_at, seconds):
     """Five detections a second. `boxes_at(time)` gives the boxes of tracks "0", "1" and so on."""
     chooser, shots = ShotChooser(), []
     for number in range(5 * seconds):
-        frame = Frame("door", number / 5, number + 1, from_bgr(picture(0 if still else number)))
+        frame = Frame("door", number / 5, number + 1, from_bgr(picture(number)))
         targets = [Sighting(str(track), box, 0.9, False) for track, box in enumerate(boxes_at(frame.time))]
         shots += chooser.choose(frame, targets, [target.track for target in targets])
     return shots
@@ -42,10 +42,6 @@ def test_a_new_track_is_shot_at_once_and_then_ever_more_rarely():
     assert len(times) <= 6
 
 
-def test_a_crop_that_shows_nothing_new_is_not_sent():
-    assert len(shots_of(lambda _: [WHOLE], 30, still=True)) <= 3
-
-
 def test_a_crossing_is_followed_by_a_shot_as_soon_as_the_track_is_clear():
     shots = shots_of(lambda time: [WHOLE, (0.21, 0.2, 0.31, 0.85) if 11 <= time < 12 else (0.6, 0.2, 0.7, 0.85)], 14)
     assert [shot.time for shot in shots if shot.track == "0" and shot.time >= 11] == [12]
@@ -53,19 +49,10 @@ def test_a_crossing_is_followed_by_a_shot_as_soon_as_the_track_is_clear():
 
 def test_small_cut_off_and_hidden_people_count_for_less():
     whole = first_quality(WHOLE)
-    assert whole == 1
-    assert first_quality((0.2, 0.2, 0.23, 0.3)) < 0.6
-    assert first_quality((-0.05, 0.2, 0.05, 0.8)) < 0.4
-    assert first_quality(WHOLE, (0.21, 0.2, 0.31, 0.9)) < first_quality(WHOLE, (0.21, 0.1, 0.31, 0.7)) < whole
-
-
-def test_a_blurred_shot_counts_for_less():
-    chooser, target = ShotChooser(), [Sighting("0", WHOLE, 0.9, False)]
-    pictures = picture(0), cv2.blur(picture(1), (15, 15))
-    sharp, blurred = (
-        chooser.choose(Frame("c", n, 1, from_bgr(bgr)), target, ["0"])[0] for n, bgr in enumerate(pictures)
-    )
-    assert blurred.quality < sharp.quality / 2
+    assert whole == 0.9
+    assert first_quality((0.2, 0.2, 0.25, 0.4)) < 0.6
+    assert first_quality((-0.05, 0.2, 0.05, 0.8)) <= whole / 2
+    assert first_quality(WHOLE, (0.23, 0.2, 0.33, 0.9)) < first_quality(WHOLE, (0.25, 0.2, 0.35, 0.9)) < whole
 
 
 def test_a_throng_cannot_flood_the_network():

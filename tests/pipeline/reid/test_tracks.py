@@ -9,10 +9,10 @@ from passerby.messages import (
     Passage,
     Presence,
     Sighting,
-    TrackEnded,
+    Signature,
     TrackStarted,
 )
-from support.matching import Site, Stay
+from support.matching import RECIPE, Site, Stay, shot_of
 
 STAY = Stay(1, "door", 0, ends=False)
 
@@ -57,11 +57,12 @@ def test_a_track_that_its_tracker_cannot_end_is_ended_where_it_was_last_seen(sit
 
 
 @pytest.mark.parametrize("period_s", [0.5, 1, 2])
-def test_time_in_plain_view_does_not_depend_on_the_frame_rate(period_s):
+def test_a_newcomer_is_named_whatever_the_frame_rate(period_s):
     site, box = Site(), STAY.box(0)
-    there = (Presence("door", n * period_s, (Sighting("t", box, 1, False),)) for n in range(round(12 / period_s) + 1))
-    site.send(TrackStarted("door", 0, "t", box), *there, TrackEnded("door", 12, "t", box, "left"))
-    assert [part["clear_s"] for part in site.parts()] == [12.5]
+    shots = (Signature("door", time, "t", box, 1, RECIPE, False, shot_of(1, time)) for time in (0, 4))
+    there = (Presence("door", n * period_s, (Sighting("t", box, 1, False),)) for n in range(round(4 / period_s) + 1))
+    site.send(TrackStarted("door", 0, "t", box), next(shots), *there, next(shots))
+    assert len(site.told("identity.new")) == 1
 
 
 def test_a_long_stop_of_the_matcher_is_not_a_camera_s_silence(site):

@@ -77,7 +77,7 @@ def test_the_users_own_folder_is_trusted_and_filled_only_on_request(cache, tmp_p
     assert (requests, model_path("net").read_text()) == (["/net.bin"], "mine")
 
 
-@pytest.mark.parametrize("name", ["person-detection-0200", "reid-0287"])
+@pytest.mark.parametrize("name", ["person-detection-0200", "reid-0277", "reid-0286", "reid-0287", "reid-0288"])
 def test_the_pins_are_those_of_the_tested_files(models, name):
     for file in MODELS[name].files:
         assert hashlib.sha256((models / file.name).read_bytes()).hexdigest() == file.sha256

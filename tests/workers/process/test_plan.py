@@ -41,6 +41,6 @@ def test_a_changed_setting_restarts_only_the_stage_that_is_built_from_it():
 
 
 def test_only_the_models_in_use_are_fetched():
-    assert models_needed(site("a"), Host()) == ["person-detection-0200", "reid-0287"]
+    assert models_needed(site("a"), Host()) == ["person-detection-0200", "reid-0277"]
     assert models_needed(site("a"), Host("hub")) == []
     assert models_needed(site("a", detector={"model": "motion"}, features={"signature": "brownian"}), Host()) == []

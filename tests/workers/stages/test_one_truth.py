@@ -323,7 +323,6 @@ class World:
         }
         assert {row for row in stored if row[3]} <= remembered <= stored
         taken = [part["looks_from"] for part in parts if part["looks"]]
-        taken += [part["doubted_from"] for part in parts if part["doubts"]]
         assert all(self.site.elapsed - self.shot_when[time] <= SIGNATURES_S for time in taken)
 
     def _check_ends(self, log):

@@ -67,7 +67,7 @@ def test_the_gallery_is_stored_as_the_current_format_s_sample_has_it(tmp_path):
 def test_a_store_outlives_the_renaming_of_a_field(tmp_path):
     shutil.copytree(ROOT / "pipeline", tmp_path / "source", ignore=shutil.ignore_patterns("__pycache__"))
     for path in (tmp_path / "source/passerby/reid").glob("*.py"):
-        path.write_text(re.sub(r'(?<!")\b(clear_s|arrivals|square)\b', r"renamed_\1", path.read_text()))
+        path.write_text(re.sub(r'(?<!")\b(shot_at|arrivals|twin)\b', r"renamed_\1", path.read_text()))
     unpack(1, tmp_path)
     (tmp_path / "site.yaml").write_text("{cameras: {}, data_dir: .}")
     erased = passerby("erase", tmp_path / "site.yaml", 2, env=os.environ | {"PYTHONPATH": str(tmp_path / "source")})

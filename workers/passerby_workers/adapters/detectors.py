@@ -56,8 +56,7 @@ class NetworkDetector:
 
 
 def load_detector(settings: DetectorSettings, device: Device, sizes: Iterable[Size] = ()) -> NetworkDetector:
-    model = settings.model_on(device)
-    return NetworkDetector(model if isinstance(model, Path) else model_path(model), settings, device, sizes)
+    return NetworkDetector(model_path(settings.model_on(device)), settings, device, sizes)
 
 
 def _first_label(graph: Graph) -> int:

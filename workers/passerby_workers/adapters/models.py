@@ -1,4 +1,4 @@
-"""The default networks: where they are kept, and their one pinned download from the makers."""
+"""The built-in networks: where they are kept, and their one pinned download from the makers."""
 
 import os
 import sys
@@ -9,7 +9,6 @@ import platformdirs
 
 from passerby.errors import InputError
 
-EMBEDDING_MODEL = "reid-0287"
 _ZOO = "https://storage.openvinotoolkit.org/repositories/open_model_zoo/2023.0/models_bin/1"
 
 
@@ -53,12 +52,36 @@ MODELS = {
             ),
         ),
     ),
-    EMBEDDING_MODEL: Model(
+    "reid-0277": Model(
+        "embedding",
+        _from_zoo(
+            "person-reidentification-retail-0277",
+            "82039b1bb986231c50345550e59def94e63579998e9cddbd1a312f293eb87729",
+            "6bb69e09d07733cc3896b29081d2627f92db7b9aacd50f1a8c3df491cb10f1b7",
+        ),
+    ),
+    "reid-0286": Model(
+        "embedding",
+        _from_zoo(
+            "person-reidentification-retail-0286",
+            "cc547e622d8aeabf97938213f68171bf59ac7d01c910ceadfea984aa96e5d1b5",
+            "d06beb9e2b2661d42b233f64ef623f3518fc46dc11f6b7dd53cda8962d9d1bd9",
+        ),
+    ),
+    "reid-0287": Model(
         "embedding",
         _from_zoo(
             "person-reidentification-retail-0287",
             "95125bc630208d9a27370b11bd04d220f93f64b60fe4be5bc576e9aebb69603d",
             "8811b3db2f6ebacbf2c05510593783316026ff779d9b048b6ca2581f17baf86c",
+        ),
+    ),
+    "reid-0288": Model(
+        "embedding",
+        _from_zoo(
+            "person-reidentification-retail-0288",
+            "0d5021c772e603dce69d9ef2e326ecf0a43234cc8b4c5bb5e8aa566f090bdb51",
+            "08e24c2f1dd976ff8e1f667b93db2950ac8db8da09e163e1ca6463b82d1dbc42",
         ),
     ),
 }
@@ -75,8 +98,10 @@ def missing_files(name: str) -> list[ModelFile]:
     return [file for file in MODELS[name].files if not (models_folder() / file.name).is_file()]
 
 
-def model_path(name: str) -> Path:
+def model_path(name: str | Path) -> Path:
     """The file to load, downloaded on first use. A folder of the user's own is never added to unasked."""
+    if isinstance(name, Path):
+        return name
     if (missing := missing_files(name)) and os.environ.get("PASSERBY_MODELS"):
         raise InputError(
             f"{missing[0].name} is not in {models_folder()}, which PASSERBY_MODELS names; "

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from passerby.errors import InputError
-from passerby_workers.adapters.models import EMBEDDING_MODEL, MODELS
+from passerby_workers.adapters.models import MODELS
 from passerby_workers.config.model import Config
 
 HostPart = Literal["all", "edge", "hub"]
@@ -97,7 +97,7 @@ def check_host(config: Config, host: Host) -> None:
 
 def models_needed(config: Config, host: Host) -> list[str]:
     """Fetched before any worker starts, once, and with a progress bar."""
-    needed = [config.detector.model_on(config.device), config.features.signature == "default" and EMBEDDING_MODEL]
+    needed = [config.detector.model_on(config.device), config.features.signature == "default" and config.features.model]
     return [str(name) for name in needed if name in MODELS and host.part != "hub"]
 
 

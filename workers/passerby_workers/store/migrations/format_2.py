@@ -12,6 +12,8 @@ from passerby_workers.store.migrations.scripts import run_script
 
 # Format 1 cut a visit's start to the millisecond, with an offset that wavered.
 SAME_START_S = 0.0015
+WORKING_NOTES = {"contested", "reviewed_weight", "velocity", "crossed_at", "crossing", "clear_s"}
+WORKING_NOTES |= {"doubts", "doubted_from", "doubted_at"}
 ERASED_IDENTITIES = """SELECT identity FROM events WHERE type = 'identity.erased' UNION
     SELECT aliases.identity FROM aliases JOIN events ON survivor = events.identity AND type = 'identity.erased'"""
 
@@ -30,6 +32,7 @@ def migrate(db: sqlite3.Connection) -> None:
     _date_events(db, **clocks)
     _copy_visits(db, clocks)
     _fit_gallery(db)
+    _drop_working_notes(db)
     _copy_thumbnails(db, clocks)
     db.execute(
         "UPDATE tallies SET site_time = min(unix_time(substr(minute, 1, 13) || ':00Z') - :offset_s, :latest) + 3600",
@@ -100,6 +103,14 @@ def _fit_gallery(db: sqlite3.Connection) -> None:
             if identity != part["identity"]:
                 value = msgpack.packb(part | {"identity": identity})
                 db.execute("UPDATE records SET value = ? WHERE kind = 'part' AND key = ?", (value, key))
+
+
+def _drop_working_notes(db: sqlite3.Connection) -> None:
+    """Format 1 also stored how alike strangers look, and notes on each part that serve only while it is open."""
+    db.execute("DELETE FROM records WHERE kind = 'strangers'")
+    for key, part in _records(db, "part").items():
+        value = msgpack.packb({name: each for name, each in part.items() if name not in WORKING_NOTES})
+        db.execute("UPDATE records SET value = ? WHERE kind = 'part' AND key = ?", (value, key))
 
 
 def _offset(start: str, site_time: float) -> float:

@@ -5,7 +5,7 @@ import { duration } from "../format.js";
 
 const CAUSES = {
   appearance: "they look alike",
-  continuity: "one track carried on where the other stopped",
+  continuity: "they were in the same place",
   unlike: "nobody known looks like them",
   unsure: "no match was clear enough",
   slid: "the track slid from one person to another",
