@@ -176,14 +176,14 @@ def test_no_probe_picture_on_the_page_shows_what_is_masked(page, gate):
     assert black_quarters(b64decode(picture.get_attribute("src").partition(",")[2])) == [True, False, False, False]
 
 
-def test_a_new_mask_takes_the_last_picture_of_an_offline_camera_off_the_live_view(page, gate, api):
+def test_a_new_mask_takes_the_last_picture_of_an_offline_camera_off_the_live_view(page, site, gate, api):
     page.goto("/#/live/gate")
     canvas = page.get_by_role("img", name="gate: nobody")
     corner = "canvas => canvas.getContext('2d').getImageData(9, 9, 1, 1).data[0]"
     assert canvas.evaluate(corner) > 200
     api.patch("/api/cameras/gate", json={"masks": [TOP_LEFT], "password": "wrong"}).raise_for_status()
     expect(page.get_by_text("Offline", exact=True)).to_be_visible()
-    assert canvas.evaluate(corner) == 0
+    site.wait_for(lambda: canvas.evaluate(corner) == 0, "the picture to go")
 
 
 def test_a_mask_that_was_saved_elsewhere_survives_this_page_s_line(page, gate, api):

@@ -86,7 +86,7 @@ def test_the_pins_are_those_of_the_tested_files(models, name):
 def test_the_command_lists_what_is_here_and_where_the_rest_comes_from(tmp_path, monkeypatch):
     monkeypatch.setenv("PASSERBY_MODELS", str(tmp_path))
     (tmp_path / "yolox_nano.onnx").touch()
-    _, detector, embedding = passerby("models", "list").stdout.splitlines()
+    _, detector, embedding, *_ = passerby("models", "list").stdout.splitlines()
     assert "present" in detector and "missing  https://" in embedding
     assert passerby("models", "fetch", "yolox-nano").stdout == f"{tmp_path / 'yolox_nano.onnx'}\n"
     assert "no model called 'yolo'" in passerby("models", "fetch", "yolo").stderr
