@@ -39,7 +39,7 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "reviews of whole journeys": {"matcher._latest_journey": lambda _: []},
     "cuts where a track slid": {"slides.PLAINLY_SAME": -math.inf},
     "trust in the two sides of a cut": {"evidence.SAME_TRACK": 0},
-    "trims of overlapping tracks": {"conflicts._may_have_slid": lambda _: False},
+    "trims of overlapping tracks": {"conflicts.INSTANT_S": math.inf},
     "evictions": {"matcher.EVICT": math.inf},
     "look-alikes": {"lookalikes.TWINS": math.inf},
 }

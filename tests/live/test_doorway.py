@@ -4,6 +4,7 @@ import signal
 from collections import Counter
 from contextlib import closing
 
+import pytest
 from ruamel.yaml import YAML
 
 from passerby_workers import subscribe
@@ -17,6 +18,7 @@ LEAD_S = 6
 AS_A_CAMERA = ["-vf", f"tpad=start_duration={LEAD_S}:start_mode=clone", "-preset", "veryfast", "-bf", 0, "-g", 25]
 
 
+@pytest.mark.real_time
 def test_a_subscriber_counts_fourteen_people_in_file_to_within_one(tmp_path, shared, models):
     scene = shared / "data/scenes/wisenet-5"
     places = YAML(typ="safe").load(scene / "site.yaml")["cameras"]

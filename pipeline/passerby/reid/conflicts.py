@@ -40,14 +40,10 @@ def conflict(
                 holders.append(b)
                 if max(earlier.shot_at, earlier.start) + INSTANT_S >= later.start:
                     veto, cost = "together", cost + TRIM + TOGETHER * min(a.weight, b.weight)
-                elif later.start <= earlier.last <= later.end and can_cut(earlier) and _may_have_slid(earlier):
+                elif later.start <= earlier.last <= later.end and can_cut(earlier):
                     trims.append((earlier, later.start))
                     cost += TRIM
                 else:
-                    # The earlier will soon either end or give another signature.
+                    # A track that is out of sight will soon either end or be seen again.
                     veto, cost = "together", cost + TRIM
     return Conflict(veto, cost, tuple(trims), tuple(dict.fromkeys(holders)))
-
-
-def _may_have_slid(part: Part) -> bool:
-    return not part.open or part.closest[1] is not None

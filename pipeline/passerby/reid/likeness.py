@@ -12,7 +12,7 @@ NETWORK = "network"
 """Recipes that hold an embedding start with this."""
 CAMERA_NOISE, TRACK_NOISE, SHOT_NOISE = 0.15, 0.1, 0.5
 """How far a mean signature strays from the person's own, as variances beside the person's."""
-SAME_TAIL = 0.075
+SAME_TAIL = 0.085
 """The scale of one person's lower tail, at a usual cosine of 0. It narrows as that rises."""
 OTHER_VIEW = 0.6
 """Of the likeness that strangers have on one camera, this share is left between two."""

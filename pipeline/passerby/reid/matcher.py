@@ -27,7 +27,7 @@ HASTE, PATIENCE_S = 7.0, 1.5
 more to open an identity. That halves in this time."""
 SETTLED = 5.0
 """Above this margin, a part is not looked at again until it ends."""
-LEAST_WEIGHT = 1.2
+LEAST_WEIGHT = 1.5
 """Less than this cannot open an identity, so one shot never does."""
 EVICT = 1.5
 """A part takes an identity from those who hold it in its view if it fits the rest of it better by this much."""

@@ -1,5 +1,7 @@
 """Floors under the accuracy on real people. docs/benchmarks/identities.md has the figures themselves."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -36,6 +38,6 @@ def test_the_market_replay_keeps_375_people_apart(shared):
 
 def test_the_simulated_site_links_hand_offs_from_a_cold_start(shared, models):
     signatures = described(features_stage(FeatureSettings()), read_ward(shared / "data/people/ward"), {})
-    counts = run(signatures, np.arange(70).tolist(), seed=0)
-    assert counts["linked"] >= 0.85 * counts["handoffs"] > 20
-    assert counts["wrong"] <= 1
+    counts = sum((run(signatures, np.arange(70).tolist(), seed) for seed in range(6)), Counter())
+    assert counts["linked"] >= 0.9 * counts["handoffs"] > 120
+    assert counts["wrong"] <= 0.025 * counts["links"]
