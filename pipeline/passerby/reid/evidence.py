@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from passerby.reid.conflicts import Conflict
 from passerby.reid.likeness import Portrait
-from passerby.reid.lookalikes import TWINS
 from passerby.reid.parts import Part
 from passerby.reid.space import Likeness, Space
 from passerby.reid.topology import Topology
@@ -15,8 +14,6 @@ SAME_TRACK = 2.5
 """The tracker took the two sides of a cut for one person, and it is usually right."""
 UNREPORTED_S = 0.5
 """How far an open track may be ahead of its last report."""
-CROWDING = 10.0
-"""The more alike two people are, the more others may share their look: the log of how many grows at this rate."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +26,6 @@ class Evidence:
     travel: float
     continuity: float
     conflict: Conflict
-    discount: float
-    """How much of `appearance` is lost if the stranger may be one of those who are known to share the look."""
 
     @property
     def veto(self) -> str | None:
@@ -62,18 +57,13 @@ class Query:
 def weigh(query: Query, identity: int, parts: Sequence[Part], topology: Topology, clash: Conflict) -> Evidence:
     ours, both = query.parts, (identity, query.parts[0].identity)
     found = [space.likeness(own, other, both) for space, own in query.portraits if (other := space.portrait(parts))]
-    likeness, travel, discount = max(found, key=lambda each: each.best_case, default=None), 0.0, 0.0
+    likeness, travel = max(found, key=lambda each: each.best_case, default=None), 0.0
     if likeness:
         rates = (topology.rate(a.camera, b.camera, gap_between(a, b)) for a, b in _trips(ours, parts))
         travel = math.log(max(rates) / query.newcomer_rate)
-        if twin := max(part.twin for part in (*ours, *parts)):
-            # People in one uniform tend to come together, so a likely trip does not tell them apart either.
-            among_twins = (likeness.cosine - twin * likeness.best_case) / likeness.space.prior.tail
-            among_twins -= CROWDING * (twin - TWINS)
-            discount = max(likeness.odds + max(travel, 0) - among_twins, 0)
     is_cut = any(a.next == b.key or b.next == a.key for a in ours if a.next or a.cut for b in parts)
     continuity = SAME_TRACK * is_cut + topology.floors.odds(parts, ours)
-    return Evidence(identity, parts, likeness, travel, continuity, clash, discount)
+    return Evidence(identity, parts, likeness, travel, continuity, clash)
 
 
 def predecessor(part: Part, parts: Sequence[Part]) -> Part | None:

@@ -98,7 +98,7 @@ class Matcher:
                 self._give(parts, None, Grounds("unlike", None, best))
             elif own and sure < LEAVE and len(parts) == 1:
                 self._editor.release(
-                    parts[0], Grounds(own.veto or ("uniform" if own.discount else "unlike"), None, own)
+                    parts[0], Grounds(own.veto or ("uniform" if ranking.discount(own) else "unlike"), None, own)
                 )
         return sure
 
@@ -152,7 +152,7 @@ class Matcher:
         """The site is learned from appearance alone, never from decisions that it helped to make."""
         part.taught, trip = True, None
         self._gallery.changed(part)
-        if part.twin or any(one.discount for one in ranking.candidates):
+        if part.twin or any(map(ranking.discount, ranking.candidates)):
             return
         best = max((one for one in ranking.candidates if not one.veto), key=lambda one: one.appearance, default=None)
         if best and best.likeness and (source := predecessor(part, best.parts)):

@@ -16,6 +16,8 @@ from passerby.reid.topology import Topology
 SHORTLIST = 5
 FAR_BEHIND = 7.0
 """A candidate whose rough evidence is this far behind the leader's is not weighed."""
+WEARERS = 1.5
+"""The log of how many may share a look that two are known to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,19 @@ class Ranking:
     def margin(self, chosen: Evidence) -> float:
         """Its log odds against a stranger and all the others together."""
         rivals = (one.total for one in self.candidates if one is not chosen and not one.veto)
-        return chosen.total - log_sum(chosen.discount, *rivals)
+        return chosen.total - log_sum(self.discount(chosen), *rivals)
+
+    def discount(self, chosen: Evidence) -> float:
+        """How much of its evidence is lost if the stranger may be one more of those who are known to share the look."""
+        twin = max(part.twin for part in (*self.query.parts, *chosen.parts))
+        if not (twin and (likeness := chosen.likeness)):
+            return 0.0
+        wearers = (one for one in self.candidates if one is not chosen and any(part.twin for part in one.parts))
+        # Two who looked alike in one view may be plain to tell apart in this one.
+        level = min(twin, max((one.likeness.resemblance for one in wearers if one.likeness), default=twin))
+        among_twins = (likeness.resemblance - level) * likeness.best_case / likeness.space.prior.tail - WEARERS
+        # People in one uniform tend to come together, so a likely trip does not tell them apart either.
+        return max(likeness.odds + max(chosen.travel, 0) - among_twins, 0)
 
 
 def rank(parts: Sequence[Part], gallery: Gallery, topology: Topology) -> Ranking:
