@@ -75,12 +75,12 @@ def run(video: Path, model: Path, name: str, per_second: float) -> tuple[list[st
     """Between detections, each box goes on at the speed that it had between the last two."""
     with av.open(video) as container:
         stream = container.streams.video[0]
-        stream.thread_count = 1
+        (codec := stream.codec_context).thread_count = 1
         fps = float(stream.average_rate)
         every = max(round(fps / per_second), 1) if per_second else 1
         kind, options = TRACKERS[name]
         tracker = kind(frame_rate=fps / every, lost_track_buffer=60, high_conf_det_threshold=0.5, **options)
-        find = (SsdFinder if model.suffix == ".xml" else YoloxFinder)(model, stream.width, stream.height)
+        find = (SsdFinder if model.suffix == ".xml" else YoloxFinder)(model, codec.width, codec.height)
         rows: list[str] = []
         people: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         began = time.process_time()

@@ -97,9 +97,10 @@ class Matcher:
             if sum(part.weight for part in parts) >= LEAST_WEIGHT and -ranking.known > NEW + haste / 2:
                 self._give(parts, None, Grounds("unlike", None, best))
             elif own and sure < LEAVE and len(parts) == 1:
-                self._editor.release(
-                    parts[0], Grounds(own.veto or ("uniform" if ranking.discount(own) else "unlike"), None, own)
-                )
+                cause = own.veto or ("uniform" if ranking.discount(own) else "unlike")
+                # A uniform casts doubt on every link alike, and the identity stays with its first visit.
+                if cause != "uniform" or predecessor(parts[0], own.parts):
+                    self._editor.release(parts[0], Grounds(cause, None, own))
         return sure
 
     def _join(self, parts: list[Part], is_whole: bool, chosen: Evidence, ranking: Ranking) -> None:

@@ -52,7 +52,7 @@ class Ranking:
             return 0.0
         wearers = (one for one in self.candidates if one is not chosen and any(part.twin for part in one.parts))
         # Two who looked alike in one view may be plain to tell apart in this one.
-        level = min(twin, max((one.likeness.resemblance for one in wearers if one.likeness), default=twin))
+        level = max((one.likeness.resemblance for one in wearers if one.likeness), default=twin)
         among_twins = (likeness.resemblance - level) * likeness.best_case / likeness.space.prior.tail - WEARERS
         # People in one uniform tend to come together, so a likely trip does not tell them apart either.
         return max(likeness.odds + max(chosen.travel, 0) - among_twins, 0)

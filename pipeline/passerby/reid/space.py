@@ -16,7 +16,7 @@ from passerby.reid.sketch import sketch
 SKETCH = 256
 PEOPLE_PER_CAMERA = 64
 FEW_PEOPLE = 24
-FIRST_STEADINESS, FIRST_COUNT, MEMORY = 0.45, 4.0, 500.0
+FIRST_STEADINESS, FIRST_COUNT, MEMORY = 0.5, 5.0, 500.0
 """A site starts as if this many links had shown that steadiness, and follows about this many."""
 ONE_VIEW = 0.85
 """The least steadiness on one camera, where the light and the angle stay the same."""

@@ -68,6 +68,7 @@ def test_a_link_is_taken_back_when_the_look_proves_to_be_a_uniform():
     site.play(first, second)
     assert site.identity(second) == 1
     site.play(Stay(ANN, "yard", 30, 8), Stay(ANN, "yard", 30, 8, left=0.7))
+    site.wait_until(100)
     assert (site.identity(first), site.identity(second)) == (1, None)
     assert "uniform" in [event.data["reasons"]["cause"] for event in site.told("identity.split")]
 

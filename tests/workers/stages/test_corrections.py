@@ -180,6 +180,7 @@ def test_the_counts_follow_splits_and_merges(site):
 
 def test_the_counts_follow_the_matcher_s_own_corrections(site):
     play(site, Stay(ANN, "door", 0), Stay(ANN, "hall", 10), *(Stay(ANN, "yard", 30, 8, left=at) for at in (0.1, 0.7)))
+    play(site, Stay(BOB, "door", 100))
     people = {visit.identity for visit in site.store.visits()} - {None}
     assert counted(site)["door", "hall"] == 0
     assert sum(total for (place, _), total in counted(site).items() if place == "new") == len(people)
