@@ -1,6 +1,6 @@
 """What each of the matcher's mechanisms earns: `python -m benchmarks.matcher_ablation DATA_DIR`.
 
-Each scene and its mirrored copy are tracked once. What the matcher got is then replayed with one mechanism off.
+Each scene is tracked once. What the matcher got is then replayed with one mechanism off.
 """
 
 import argparse
@@ -9,15 +9,12 @@ import multiprocessing
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
-import numpy as np
-
 from benchmarks import market, simulation
-from benchmarks.altered import alter, videos_of
+from benchmarks.altered import videos_of
 from benchmarks.identities import SCENES, measure
 from passerby.messages import Message, Sightings
 from passerby.settings.identity import FeatureSettings, MatchSettings
@@ -71,19 +68,17 @@ def _alike(data: Path) -> Run:
     return lambda: {"wrong": sum(simulation.run_alike(stage, crops, seed, known)["wrong"] for seed in ALIKE_SEEDS)}
 
 
-def _ablate(data: Path, source: str, alteration: str = "") -> list[dict[str, float]]:
-    with TemporaryDirectory() as folder:
-        if source in SCENES:
-            scene = data / "scenes" / source
-            run = _footage(alter(scene, alteration, Path(folder)) if alteration else scene)
-        else:
-            run = _alike(data) if source == "alike" else lambda: market.replay(data / "market")
-        results = []
-        for changes in WITHOUT.values():
-            with ExitStack() as stack:
-                for name, value in changes.items():
-                    stack.enter_context(patch(f"passerby.reid.{name}", value))
-                results.append(run())
+def _ablate(data: Path, source: str) -> list[dict[str, float]]:
+    if source in SCENES:
+        run = _footage(data / "scenes" / source)
+    else:
+        run = _alike(data) if source == "alike" else lambda: market.replay(data / "market")
+    results = []
+    for changes in WITHOUT.values():
+        with ExitStack() as stack:
+            for name, value in changes.items():
+                stack.enter_context(patch(f"passerby.reid.{name}", value))
+            results.append(run())
     return results
 
 
@@ -91,19 +86,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    jobs = [("market",), ("alike",), *((scene, copy) for scene in SCENES for copy in ("", "mirrored"))]
+    sources = "market", "alike", *SCENES
     with multiprocessing.Pool() as pool:
-        results = pool.starmap(_ablate, [(data, *job) for job in jobs], 1)
+        results = dict(zip(sources, pool.starmap(_ablate, [(data, each) for each in sources], 1), strict=True))
     columns = [("wisenet-5", "hand-overs right"), ("wisenet-5", "identities")]
     columns += [(scene, figure) for scene in SCENES[1:] for figure in ("IDF1", "as first announced")]
     columns += [("market", "IDF1"), ("market", "wrong links, %"), ("alike", "wrong")]
     print("| Without |", " | ".join(": ".join(column) for column in columns), "|\n" + "|---" * (1 + len(columns)) + "|")
     for at, name in enumerate(WITHOUT):
-        means = (
-            np.mean([rows[at][figure] for job, rows in zip(jobs, results, strict=True) if job[0] == source])
-            for source, figure in columns
-        )
-        print(f"| {name} |", " | ".join(f"{mean:.1f}" for mean in means), "|")
+        print(f"| {name} |", " | ".join(str(results[source][at][figure]) for source, figure in columns), "|")
 
 
 if __name__ == "__main__":

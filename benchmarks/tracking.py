@@ -66,6 +66,7 @@ RUNS: dict[str, Ours | Peer] = {
     OTHER_PEER: Peer("yolox-nano"),
     **{name: Ours({"tracking": {"preset": name}}) for name in PRESETS},
     "yolox-nano": Ours({"detector": {"model": "yolox-nano"}}),
+    "reid-0287": Ours({"features": {"model": "reid-0287"}}),
     "no search": Ours({"tracking": {"descriptor": "none"}}, looks=1.5),
     "covariance": Ours({"tracking": {"descriptor": "covariance"}}),
     "stddev update": Ours({"tracking": {"update": "stddev"}}),
