@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from passerby.messages import Record
 from passerby.reid.ages import SignatureAges
+from passerby.reid.likeness import Prior
 from passerby.reid.parts import INSTANT_S, Glimpse, Look, Part
 from passerby.reid.space import Likeness, Space, Steadiness
 from passerby.reid.stored import part_record, read_part
@@ -120,7 +121,9 @@ class Gallery:
 
     def space(self, name: str, length: int) -> Space:
         if name not in self.spaces:
-            self.spaces[name] = Space(name, length, self._steadiness.setdefault(name, Steadiness()))
+            self.spaces[name] = Space(
+                name, length, self._steadiness.setdefault(name, Steadiness(Prior.of(name).steadiness))
+            )
         return self.spaces[name]
 
     def add_look(self, part: Part, space: Space, look: Look, time: float) -> None:

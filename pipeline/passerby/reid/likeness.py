@@ -20,6 +20,9 @@ NEAR_TWINS, FLATTEN = 4.0, 0.4
 """About one pair in e^4 dresses much alike, so from that rarity on, more likeness says less."""
 BELOW_ZERO = 1.0
 """Strangers' cosines centre a little below zero, which makes any likeness this much rarer."""
+NETWORK_PRIOR, BROWNIAN_PRIOR = (0.07, 2.5, 0.5), (0.21, 0.6, 0.9)
+GREY_TAIL = 1.5
+"""Without colour, strangers look this much more alike."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +33,15 @@ class Prior:
     """The scale of the upper tail of strangers' cosines."""
     centring: float
     """A camera's mean is shrunk as if this many more people had shown none: how people vary, over what they share."""
+    steadiness: float
+    """What a site starts from. A weak signature starts high, or chance likenesses would pass for links."""
 
     @classmethod
     def of(cls, space: str) -> "Prior":
-        tail, centring = (0.07, 2.5) if space.startswith(NETWORK) else (0.11, 0.6)
-        return cls(1.3 * tail, centring / 2) if space.endswith(GREY) else cls(tail, centring)
+        tail, centring, steadiness = NETWORK_PRIOR if space.startswith(NETWORK) else BROWNIAN_PRIOR
+        return (
+            cls(GREY_TAIL * tail, centring / 2, steadiness) if space.endswith(GREY) else cls(tail, centring, steadiness)
+        )
 
 
 @dataclass(frozen=True, slots=True)

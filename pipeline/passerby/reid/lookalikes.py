@@ -8,7 +8,7 @@ from passerby.boxes import overlaps
 from passerby.reid.parts import Part
 from passerby.reid.space import Space
 
-TWINS, LEAST_COSINE = 0.82, 0.6
+TWINS, LEAST_COSINE = 0.8, 0.55
 """Two people are look-alikes from this resemblance. Few shots inflate that, so the cosine has a floor too."""
 LEAST_WEIGHT, APART = 1.5, 0.3
 """Two parts are surely two people when each has this weight, and their boxes overlap by less than this."""

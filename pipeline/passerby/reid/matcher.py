@@ -20,7 +20,7 @@ from passerby.reid.slides import time_of_slide
 from passerby.reid.space import Space
 from passerby.reid.topology import Topology
 
-JOIN, NEW, LEAVE = 0.2, 2.1, -0.5
+JOIN, NEW, LEAVE = 0.9, 2.1, -0.5
 """The margins at which parts join an identity, open one and leave their own, once there is no more to wait for."""
 HASTE, PATIENCE_S = 7.0, 1.5
 """People act on a first announcement, so a part that has just begun needs this much more to join, and half as much
@@ -33,7 +33,7 @@ EVICT = 1.5
 """A part takes an identity from those who hold it in its view if it fits the rest of it better by this much."""
 AWAY_S = 30.0
 """An absence of this long ends a journey."""
-WEARS, UNIFORM_WINDOW_S = 0.2, 600.0
+WEARS, UNIFORM_WINDOW_S = 0.35, 600.0
 """Whoever is within this resemblance of two look-alikes shares their look, and links of this age are weighed again."""
 
 

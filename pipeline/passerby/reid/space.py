@@ -16,8 +16,10 @@ from passerby.reid.sketch import sketch
 SKETCH = 256
 PEOPLE_PER_CAMERA = 64
 FEW_PEOPLE = 24
-FIRST_STEADINESS, FIRST_COUNT, MEMORY = 0.5, 5.0, 500.0
-"""A site starts as if this many links had shown that steadiness, and follows about this many."""
+SITE_PEOPLE = 12
+"""The site's mean counts for half when it has this many people."""
+FIRST_COUNT, MEMORY = 5.0, 500.0
+"""A site starts as if this many links had shown the prior's steadiness, and follows about this many."""
 ONE_VIEW = 0.85
 """The least steadiness on one camera, where the light and the angle stay the same."""
 
@@ -40,7 +42,7 @@ class Likeness(NamedTuple):
 class Steadiness:
     """How near one person's portraits come to the best case here. Poor light and views from behind lower it."""
 
-    mean: float = FIRST_STEADINESS
+    mean: float
     count: float = FIRST_COUNT
 
     def observe(self, link: Likeness) -> None:
@@ -81,6 +83,7 @@ class Space:
         self.name, self.length, self.prior = name, length, Prior.of(name)
         self.steadiness = steadiness
         self._crowds: dict[str, _Crowd] = {}
+        self._site_total, self._entries = np.zeros(length), 0
         self._rows: dict[int, int] = {}
         self._cameras_of: dict[int, tuple[str, ...]] = {}
         self._sketches = np.zeros((0, SKETCH), np.float32)
@@ -117,7 +120,7 @@ class Space:
     def _centred(
         self, mean: Vector, reliability: float, shares: dict[str, float], without: Collection[int | None]
     ) -> Portrait:
-        vector, leftover = mean, 0.0
+        vector, leftover, unknown = mean, 0.0, 0.0
         for camera, share in shares.items():
             count = self.prior.centring
             if crowd := self._crowds.get(camera):
@@ -126,6 +129,11 @@ class Space:
                     total, count = total - crowd.people[identity], count - 1
                 vector = vector - total * (share / count)
             leftover += share / (count + 1)
+            unknown += share * self.prior.centring / count
+        # Until a camera has seen many people, the site's mean stands in for its own.
+        if self._entries:
+            trust = len(self) / (len(self) + SITE_PEOPLE)
+            vector = vector - self._site_total.astype(np.float32) * (unknown * trust / self._entries)
         unit = vector / max(math.sqrt(vector @ vector), 1e-12)
         return Portrait(mean, unit, reliability, shares, leftover)
 
@@ -154,14 +162,10 @@ class Space:
             if look := part.looks.get(self.name):
                 by_camera[part.camera] = by_camera[part.camera] + look if part.camera in by_camera else look
         for camera in self._cameras_of.pop(identity, ()):
-            if camera not in by_camera and (crowd := self._crowds.get(camera)):
-                crowd.put(identity, None)
-                if not crowd.people:
-                    del self._crowds[camera]
+            if camera not in by_camera:
+                self._put_in_crowd(camera, identity, None)
         for camera, look in by_camera.items():
-            if camera not in self._crowds:
-                self._crowds[camera] = _Crowd(np.zeros(self.length), np.zeros(self.length, np.float32))
-            self._crowds[camera].put(identity, look.mean)
+            self._put_in_crowd(camera, identity, look.mean)
         if portrait := self.portrait(parts):
             self._cameras_of[identity] = tuple(by_camera)
             row = self._row_for(identity)
@@ -174,6 +178,16 @@ class Space:
         row = self._rows.get(identity)
         if row is not None and (anew or part.last > self._lasts[row]):
             self._lasts[row], self._cameras[row] = part.last, camera_code(part.camera)
+
+    def _put_in_crowd(self, camera: str, identity: int, mean: Vector | None) -> None:
+        crowd = self._crowds.pop(camera, None) or _Crowd(np.zeros(self.length), np.zeros(self.length, np.float32))
+        self._site_total -= crowd.total
+        self._entries -= len(crowd.people)
+        crowd.put(identity, mean)
+        self._site_total += crowd.total
+        self._entries += len(crowd.people)
+        if crowd.people:
+            self._crowds[camera] = crowd
 
     def _row_for(self, identity: int) -> int:
         row = self._rows.setdefault(identity, len(self._rows))
