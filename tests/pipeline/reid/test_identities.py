@@ -236,7 +236,7 @@ def test_a_track_takes_an_identity_from_one_that_had_it_by_mistake():
     site = Site()
     site.play(Stay(ANN, "door", 0, 8))
     site.send(*film(imposter := Stay(None, "hall", 10, 0, ends=False)))
-    like_ann = (look_of(ANN) + 1.5 * look_of(BOB)) / np.sqrt(3.25, dtype=np.float32)
+    like_ann = (look_of(ANN) + 1.8 * look_of(BOB)) / np.sqrt(4.24, dtype=np.float32)
     shots = [Signature("hall", 10 + at, imposter.track, imposter.box(0), 1, RECIPE, False, like_ann) for at in range(9)]
     site.send(*shots[:4])
     assert site.identity(imposter) == 1

@@ -102,14 +102,15 @@ def test_erasure_redacts_merged_ids_and_keeps_the_sequence(site):
 
 
 def test_an_erased_person_still_in_view_does_not_come_back(site):
-    site.handle(sighted(7, "open", "door", 900, ends=False), {}, 0)
-    site.ask({"do": "erase", "identity": 7})
+    site.handle(sighted(40, "open", "door", 816, ends=False), {}, 0)
+    assert site.store.open_tracks() == {"open": 40}
+    site.ask({"do": "erase", "identity": 40})
     site.close()
     with Matching(site.config) as again:
-        rest = sighted(7, "open", "door", 905)
-        again.handle([*rest[1:-1], Passage("door", NOW + 909, "open", BOX, "zone.entered", "till"), rest[-1]], {}, 0)
+        rest = sighted(40, "open", "door", 821)
+        again.handle([*rest[1:-1], Passage("door", NOW + 825, "open", BOX, "zone.entered", "till"), rest[-1]], {}, 0)
         assert '"open"' not in json.dumps(again.store.events())
-        assert b"<picture of 7>" not in stored_bytes(again)
+        assert b"<picture of 40>" not in stored_bytes(again)
 
 
 @pytest.mark.parametrize("ends", [True, False])

@@ -25,7 +25,8 @@ from support.log import SCHEMA
 from support.manual import ROOT, blocks
 from support.matching import RECIPE, shot_of
 
-SEEDS = range(*map(int, os.environ.get("PASSERBY_SEEDS", "0:16").split(":")))
+ERASED_WITHOUT_VISITS = 20822
+SEEDS = [*range(*map(int, os.environ.get("PASSERBY_SEEDS", "0:16").split(":"))), ERASED_WITHOUT_VISITS]
 STEPS = 90
 CAMERAS = "door", "hall", "yard"
 EVENTS_S, SIGNATURES_S = 3 * DAY, 2 * HOUR

@@ -47,6 +47,9 @@ class Corrections:
         for identity in erased.identities:
             if visits := list(self._store.visits(identity=identity)):
                 self._erase(self._store.resolve(identity), visits)
+            else:
+                # An earlier erasure may have taken their visits, and left their number in other people's events.
+                erasure.erase(self._store, self._store.resolve(identity))
         for track, start, end in erased.visits:
             parts = self._store.parts(track)
             overlapping = [part for part in parts if part.start < (end or "9") and start < (part.end or "9")]
