@@ -232,11 +232,11 @@ def test_one_shot_opens_no_identity():
     assert site.identity(glimpsed) is None
 
 
-def test_a_track_takes_an_identity_from_one_that_had_it_by_mistake():
+def test_a_weak_link_gives_way_when_the_real_person_comes_into_view():
     site = Site()
     site.play(Stay(ANN, "door", 0, 8))
     site.send(*film(imposter := Stay(None, "hall", 10, 0, ends=False)))
-    like_ann = (look_of(ANN) + 1.8 * look_of(BOB)) / np.sqrt(4.24, dtype=np.float32)
+    like_ann = (look_of(ANN) + 2.4 * look_of(BOB)) / np.sqrt(1 + 2.4**2, dtype=np.float32)
     shots = [Signature("hall", 10 + at, imposter.track, imposter.box(0), 1, RECIPE, False, like_ann) for at in range(9)]
     site.send(*shots[:4])
     assert site.identity(imposter) == 1
