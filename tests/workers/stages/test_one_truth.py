@@ -296,7 +296,9 @@ class World:
             MANUAL["apply"](self.consumer, event)
             if (subject := int(event.get("subject", 0))) and event["type"] == "passerby.identity.new":
                 assert subject > self.highest
-            assert not subject or subject in self.identities or subject > self.highest
+            # In a copy, an erased number may have been merged into another, whose events are then all redacted.
+            if subject and event["type"] != "passerby.identity.erased":
+                assert subject in self.identities or subject > self.highest
             self.identities.add(subject)
             self.cursor, self.highest = sequence, max(self.highest, subject)
 
