@@ -1,10 +1,13 @@
 import os
 
+import pytest
+
 from support.command import passerby
 from support.needs import program
 from support.sites import Site
 
 
+@pytest.mark.real_time
 def test_under_overload_rates_fall_fairly_and_status_says_so(tmp_path, shared, models):
     """Full-rate video from each of many cameras, one of them crowded, on one core."""
     quiet = {"url": str(shared / "data/scenes/caviar-corridor/cam.mpg"), "loop": True}
