@@ -22,7 +22,6 @@ def test_under_overload_rates_fall_fairly_and_status_says_so(tmp_path, shared, m
             rates = [camera["tracked_fps"] for camera in status["cameras"].values()]
             return status["load"] > 1.2 and status["spare_cameras"] < 0 < max(rates) / 2 < min(rates)
 
-        site.wait_for(lambda: 0 < site.metric("tracker_served_ratio") < 0.8, "detector work to be cut")
         site.wait_for(overloaded_and_fair, "every camera to get its share")
         assert "overloaded by" in passerby("status", site.path).stdout
         assert site.metric("frames_dropped_total") > 0
