@@ -4,7 +4,7 @@ The cosines of one person's portraits, and those of strangers, are both taken to
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from passerby.reid.parts import GREY, Vector
 
@@ -20,7 +20,6 @@ NEAR_TWINS, FLATTEN = 4.0, 0.4
 """About one pair in e^4 dresses much alike, so from that rarity on, more likeness says less."""
 BELOW_ZERO = 1.0
 """Strangers' cosines centre a little below zero, which makes any likeness this much rarer."""
-NETWORK_PRIOR, BROWNIAN_PRIOR = (0.07, 2.5, 0.5), (0.21, 0.6, 0.9)
 GREY_TAIL = 1.5
 """Without colour, strangers look this much more alike."""
 
@@ -38,10 +37,14 @@ class Prior:
 
     @classmethod
     def of(cls, space: str) -> "Prior":
-        tail, centring, steadiness = NETWORK_PRIOR if space.startswith(NETWORK) else BROWNIAN_PRIOR
-        return (
-            cls(GREY_TAIL * tail, centring / 2, steadiness) if space.endswith(GREY) else cls(tail, centring, steadiness)
-        )
+        prior = NETWORK_PRIOR if space.startswith(NETWORK) else BROWNIAN_PRIOR
+        if space.endswith(GREY):
+            return replace(prior, tail=GREY_TAIL * prior.tail, centring=prior.centring / 2)
+        return prior
+
+
+NETWORK_PRIOR = Prior(tail=0.07, centring=2.5, steadiness=0.5)
+BROWNIAN_PRIOR = Prior(tail=0.21, centring=0.6, steadiness=0.9)
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,8 +26,9 @@ def lookalike_of(part: Part, in_view: Iterable[Part], space: Space) -> tuple[Par
     if not others:
         return None
     _, other = max(others, key=lambda pair: pair[0])
-    portraits = (space.portrait_of([(part.camera, each.looks[space.name])]) for each in (part, other))
-    likeness = space.likeness(next(portraits), next(portraits), [part.identity, other.identity])
+    ours, theirs = (space.portrait_of([(part.camera, each.looks[space.name])]) for each in (part, other))
+    likeness = space.likeness(ours, theirs, [part.identity, other.identity])
     is_twin = likeness.resemblance > TWINS and likeness.cosine > LEAST_COSINE
-    is_apart = overlaps(np.array([part.box]), np.array([other.box])).item() < APART
-    return (other, likeness.resemblance) if is_twin and is_apart else None
+    if is_twin and overlaps(np.array([part.box]), np.array([other.box])).item() < APART:
+        return other, likeness.resemblance
+    return None
